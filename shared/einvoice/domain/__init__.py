@@ -1,0 +1,1 @@
+"""The nouns of the trade and the rules of an entry's life. No I/O."""

@@ -1,0 +1,24 @@
+"""The kinds of technical failure, by what may follow them."""
+
+from datetime import timedelta
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    RECOVERABLE = "recoverable"  # costs an attempt, and is retried
+    BUSY = "busy"  # the mail service's rate or quota: waits, and costs no attempt
+    PERMANENT = "permanent"
+    AUTHENTICATION = "authentication"
+    UNKNOWN_DELIVERY = "delivery-unknown"  # a mail may have left
+
+
+class FailureError(Exception):
+    """A classified failure. The message goes into the entry's history, so it never holds a secret.
+
+    Raised by a mailer, every kind but UNKNOWN_DELIVERY asserts that nothing left.
+    """
+
+    def __init__(self, kind: Kind, message: str, *, wait: timedelta = timedelta(minutes=1)) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.wait = wait  # for BUSY

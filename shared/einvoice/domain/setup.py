@@ -1,0 +1,136 @@
+"""The setup, once it is validated and normalised. Field names are the keys of the TOML file."""
+
+from datetime import date
+from typing import Literal
+
+from msgspec import field
+
+from einvoice.domain.invoice import Contact
+from einvoice.domain.terms import DeliveryMode, DocumentType, Format, Language
+from einvoice.domain.value import Value
+
+
+class Pipeline(Value):
+    max_attempts: int = 5
+    enable_xml_validation: bool = True
+
+
+class Smtp(Value):
+    host: str
+    port: int = 587
+    security: Literal["starttls", "tls"] = "starttls"
+    user: str | None = None
+    password_secret: str | None = None  # the name of a secret, never the password
+    ca_certificate: str | None = None  # PEM, for a server under a private authority
+    timeout: int = 20
+
+
+class Digivoice(Value):
+    url: str
+    token_secret: str
+    timeout: int = 30
+
+
+class KositDaemon(Value):
+    url: str
+    timeout: int = 60
+
+
+class Services(Value):
+    """Each table that is present replaces the built-in default: SES, the generator, the validator."""
+
+    smtp: Smtp | None = None
+    digivoice: Digivoice | None = None
+    kosit_daemon: KositDaemon | None = None
+
+
+class VatTreatment(Value):
+    category: str
+    reason: str | None = None
+    reason_code: str | None = None  # VATEX
+
+
+class Mandate(Value):
+    mandate: str
+    iban: str
+
+
+class Partner(Value):
+    """What customers and vendors have in common."""
+
+    email: tuple[str, ...] = ()
+    vat_id: str | None = None
+    buyer_reference: str | None = None
+    format: Format | None = None
+    language: Language = "de"
+    vat: dict[str, VatTreatment] = field(default_factory=dict)
+    pdf_copy: bool = False
+    delivery: DeliveryMode = DeliveryMode.SEND
+
+
+class Customer(Partner):
+    leitweg_id: str | None = None
+    direct_debit: Mandate | None = None
+
+
+class Vendor(Partner):
+    tax_number: str | None = None
+    contact: Contact | None = None
+
+
+class DocumentSetup(Value):
+    delivery: DeliveryMode = DeliveryMode.SEND
+    number_pattern: str | None = None
+
+
+class MailWording(Value):
+    """`string.Template` texts over MAIL_PLACEHOLDERS. What is None has a built-in wording."""
+
+    subject: str | None = None
+    text: str | None = None
+
+
+MAIL_PLACEHOLDERS = ("title", "number", "date", "total", "company", "partner")
+
+
+class Company(Value):
+    name: str
+    street: str
+    post_code: str
+    city: str
+    country: str
+    email: str
+    vat_id: str | None = None
+    tax_number: str | None = None
+    contact: Contact | None = None
+    iban: str | None = None
+    bic: str | None = None
+    creditor_id: str | None = None
+    currency: str = "EUR"
+    format: Format = Format.ZUGFERD
+    rounding_account: str | None = None
+    self_billing_type: int = 261
+    register: str | None = None  # such as "Amtsgericht Hamburg, HRB 12345"
+    managing_directors: tuple[str, ...] = ()
+    logo: bytes | None = None  # the file names a path; this is that image, PNG or JPEG
+    mail: dict[Language, MailWording] = field(default_factory=dict)
+    mail_from: str | None = None
+    reply_to: str | None = None
+    bcc: tuple[str, ...] = ()
+    send_from: date | None = None
+    documents: dict[DocumentType, DocumentSetup] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    vat: dict[str, VatTreatment] = field(default_factory=dict)
+    customers: dict[str, Customer] = field(default_factory=dict)
+    vendors: dict[str, Vendor] = field(default_factory=dict)
+
+    def partner(self, document_type: DocumentType, number: str | None) -> Partner:
+        """The vendor of a purchase document, else the customer. One that is not listed has the defaults."""
+        listed = self.vendors if document_type.is_purchase else self.customers
+        return listed.get(number or "") or Partner()
+
+
+class Setup(Value):
+    pipeline: Pipeline = Pipeline()
+    services: Services = Services()
+    companies: dict[str, Company] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""The ways in: Lambda, the command line, the admin app and the sandbox."""

@@ -1,0 +1,1 @@
+"""What the functions and commands do, from intake to operations."""
