@@ -1,0 +1,17 @@
+"""The build hook that puts the official schemas and rules into the package. See docs/validation.md."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class OfficialRulesHook(BuildHookInterface[Any, Any]):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        # The compiler is part of the package that is being built, which is not installed yet.
+        sys.path.insert(0, str(Path(self.root, "shared")))
+        from einvoice.official import DATA
+        from einvoice.official.compiler.build import build, chosen_configuration
+
+        build(chosen_configuration(), DATA)

@@ -1,0 +1,112 @@
+"""Reads the Schematron rules back out of a stylesheet that SchXslt made of them.
+
+The reader is strict. Whatever is not SchXslt's known scaffolding ends the build, so nothing is dropped unseen.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from lxml import etree
+
+from einvoice.official.compiler import BuildError
+from einvoice.official.levels import level_of
+
+XSL = "{http://www.w3.org/1999/XSL/Transform}"
+_SVRL = "{http://purl.oclc.org/dsdl/svrl}"
+_SCHXSLT = "{https://doi.org/10.5281/zenodo.1495494}"
+_MATCHED = "schxslt:patterns-matched"
+
+
+@dataclass(frozen=True)
+class Assertion:
+    id: str
+    level: str
+    fails_if: str
+    message: etree._Element  # text, and xsl:value-of
+
+
+@dataclass(frozen=True)
+class Rule:
+    context: str
+    variables: tuple[etree._Element, ...]
+    assertions: tuple[Assertion, ...]
+
+
+@dataclass(frozen=True)
+class Schematron:
+    """Within a pattern, an element is checked by the first rule whose context it matches, and by no other."""
+
+    title: str
+    namespaces: dict[str, str]
+    declarations: tuple[etree._Element, ...]  # global variables, keys and functions
+    patterns: tuple[tuple[Rule, ...], ...]
+
+    @property
+    def assertions(self) -> list[Assertion]:
+        return [assertion for pattern in self.patterns for rule in pattern for assertion in rule.assertions]
+
+
+def read_schematron(path: Path) -> Schematron:
+    sheet = etree.parse(path, etree.XMLParser(remove_comments=True)).getroot()
+    output = sheet.find(f".//{_SVRL}schematron-output")
+    patterns: dict[str, list[Rule]] = {each.attrib["id"]: [] for each in sheet.iter(f"{_SCHXSLT}pattern")}
+    if output is None or not patterns or dict(sheet.attrib) != {"version": "2.0"}:
+        raise BuildError(f"{path.name} is not an XSLT 2.0 stylesheet made by SchXslt.")
+    walks = [each.get("select") for each in sheet.iterfind(f".//{_SCHXSLT}document/{XSL}apply-templates")]
+    if walks != ["root()"]:
+        raise BuildError(f"{path.name} does not check the invoice alone, in one walk.")
+
+    declarations, templates = [], []
+    for child in sheet.iterchildren(f"{XSL}*"):
+        if child.tag == f"{XSL}template":
+            if child.get("mode") not in (None, "#all"):
+                templates.append(child)
+        elif child.tag in (f"{XSL}param", f"{XSL}variable", f"{XSL}function", f"{XSL}key"):
+            if not child.attrib["name"].startswith("schxslt"):
+                declarations.append(child)
+        elif child.tag != f"{XSL}output":
+            raise _unknown(child)
+    for template in sorted(templates, key=lambda each: -int(each.attrib["priority"])):
+        pattern, rule = _rule(template)
+        patterns[pattern].append(rule)
+    return Schematron(
+        title=output.get("title", path.stem),
+        namespaces={prefix: uri for prefix, uri in sheet.nsmap.items() if prefix},
+        declarations=tuple(declarations),
+        patterns=tuple(tuple(rules) for rules in patterns.values() if rules),
+    )
+
+
+def _rule(template: etree._Element) -> tuple[str, Rule]:
+    parameter, *variables, choice = template
+    body = choice.find(f"{XSL}otherwise/{_SCHXSLT}rule")
+    if (
+        body is None
+        or parameter.get("name") != _MATCHED
+        or set(template.attrib) != {"match", "priority", "mode"}
+        or any(variable.tag != f"{XSL}variable" for variable in variables)
+        or [each.tag for each in body.itersiblings()] != [f"{XSL}next-match"]
+    ):
+        raise _unknown(template)
+    assertions = tuple(_assertion(check) for check in body if check.tag != f"{_SVRL}fired-rule")
+    return body.attrib["pattern"], Rule(template.attrib["match"], tuple(variables), assertions)
+
+
+def _assertion(check: etree._Element) -> Assertion:
+    if check.tag != f"{XSL}if" or len(check) != 1:
+        raise _unknown(check)
+    hit = check[0]
+    if (
+        hit.tag not in (f"{_SVRL}failed-assert", f"{_SVRL}successful-report")
+        or hit.get("location") != "{schxslt:location(.)}"
+        or [each.get("name") or each.tag for each in hit] != ["test", f"{_SVRL}text"]
+        or any(each.tag != f"{XSL}value-of" for each in hit[1])
+    ):
+        raise _unknown(hit)
+    level = level_of(hit.get("flag") or hit.get("role"))
+    return Assertion(hit.get("id", "UNSPECIFIC"), level, check.attrib["test"], hit[1])
+
+
+def _unknown(element: etree._Element) -> BuildError:
+    name = etree.QName(element).localname
+    return BuildError(f"{element.base}, line {element.sourceline}: the compiler does not know this form of <{name}>.")

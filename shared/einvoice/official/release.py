@@ -1,0 +1,39 @@
+"""The release of the official rules that this installation was built with."""
+
+from functools import cache
+
+import msgspec
+
+from einvoice.domain.finding import Severity
+from einvoice.domain.value import Value
+from einvoice.official import DATA
+
+
+class RuleFile(Value):
+    name: str  # its folder under data/rules
+    title: str
+    sha256: str  # of the official stylesheet
+
+
+class Scenario(Value):
+    """What KoSIT checks for one syntax and one specification identifier (BT-24)."""
+
+    name: str
+    syntax: str
+    specification: str
+    schema: str  # a path under data/
+    rules: tuple[RuleFile, ...]
+    levels: dict[str, Severity]  # the rules whose level differs from their author's
+
+
+class Release(Value):
+    name: str
+    scenarios: tuple[Scenario, ...]
+
+    def scenario(self, syntax: str | None, specification: str | None) -> Scenario | None:
+        return next((s for s in self.scenarios if s.syntax == syntax and s.specification == specification), None)
+
+
+@cache
+def release() -> Release:
+    return msgspec.json.decode((DATA / "release.json").read_bytes(), type=Release)
