@@ -1,0 +1,258 @@
+"""A finished invoice as it arrives: parsed safely, taken out of its PDF, and recognised."""
+
+import re
+from datetime import date
+from io import BytesIO
+from typing import Literal
+
+from lxml import etree
+
+from einvoice.domain.finding import Finding, Remedy, Rule, Severity, Text, UnreadableError
+from einvoice.domain.terms import Stage
+from einvoice.domain.value import Value
+
+Syntax = Literal["Invoice", "CreditNote", "CII"]
+
+EN16931 = "urn:cen.eu:en16931:2017"
+XRECHNUNG = f"{EN16931}#compliant#urn:xeinkauf.de:kosit:xrechnung_3.0"
+XRECHNUNG_EXTENSION = f"{XRECHNUNG}#conformant#urn:xeinkauf.de:kosit:extension:xrechnung_3.0"
+XRECHNUNG_CVD = f"{XRECHNUNG}#compliant#urn:xeinkauf.de:kosit:xrechnung:cvd_0.9"
+
+UBL_NAMESPACE = "urn:oasis:names:specification:ubl:schema:xsd:"
+CII_NAMESPACE = "urn:un:unece:uncefact:data:standard:"
+XML_SPACE = " \t\r\n"
+
+MOST_BYTES = 50_000_000
+MOST_MARKUP = 3_000_000  # tags and attributes; the parsed tree grows with these, not with the bytes
+DEEPEST = 64
+
+_SYNTAXES: dict[object, Syntax] = {
+    f"{{{UBL_NAMESPACE}Invoice-2}}Invoice": "Invoice",
+    f"{{{UBL_NAMESPACE}CreditNote-2}}CreditNote": "CreditNote",
+    f"{{{CII_NAMESPACE}CrossIndustryInvoice:100}}CrossIndustryInvoice": "CII",
+}
+# KoSIT's configuration has no scenario for a UBL credit note under the Extension.
+_SCENARIOS: dict[Syntax, set[str]] = {
+    "Invoice": {EN16931, XRECHNUNG, XRECHNUNG_EXTENSION, XRECHNUNG_CVD},
+    "CreditNote": {EN16931, XRECHNUNG, XRECHNUNG_CVD},
+    "CII": {EN16931, XRECHNUNG, XRECHNUNG_EXTENSION, XRECHNUNG_CVD},
+}
+_OTHER_PROFILES = (
+    (r"xrechnung_([0-2]\.\d)", "XRechnung {}"),
+    (r"peppol\.eu|urn:peppol:", "Peppol"),
+    (r"(?:factur-x\.eu:1p0|zugferd\.de:2p\d):(minimum|basicwl|basic|extended)", "ZUGFeRD/Factur-X {}"),
+    (r"urn:ferd:", "ZUGFeRD 1"),
+)
+_EMBEDDED_NAMES = ("factur-x.xml", "xrechnung.xml", "zugferd-invoice.xml")
+_TOO_DEEP = etree.XPath(f"boolean({'/*' * (DEEPEST + 1)})")
+
+
+def _refusal(rule_id: str, *, en: str, de: str) -> Rule:
+    return Rule(id=rule_id, stage=Stage.SOURCE, severity=Severity.ERROR, remedy=Remedy.CORRECTION, en=en, de=de)
+
+
+MALFORMED = _refusal(
+    "XML-MALFORMED",
+    en="This is not well-formed XML: {cause}. Export the invoice again, and pass it on unedited.",
+    de="Das ist kein wohlgeformtes XML: {cause}. Die Rechnung neu exportieren und unbearbeitet übergeben.",
+)
+DOCTYPE = _refusal(
+    "XML-DOCTYPE",
+    en="The XML has a document type declaration, which no invoice may have. Remove <!DOCTYPE …>.",
+    de="Das XML hat eine Dokumenttyp-Deklaration, die keine Rechnung haben darf. <!DOCTYPE …> entfernen.",
+)
+PAST_LIMIT = _refusal(
+    "XML-LIMIT",
+    en="The file is past the limit of {limit}. Link large attachments instead, or split the invoice.",
+    de="Die Datei überschreitet die Grenze von {limit}. Große Anhänge verlinken oder die Rechnung aufteilen.",
+)
+NO_INVOICE = _refusal(
+    "XML-NO-INVOICE",
+    en="The root element is {value}. Supply a UBL Invoice, a UBL CreditNote or a CII CrossIndustryInvoice.",
+    de="Das Wurzelelement ist {value}. Erwartet wird UBL (Invoice, CreditNote) oder CII (CrossIndustryInvoice).",
+)
+OTHER_PROFILE = _refusal(
+    "XML-OTHER-PROFILE",
+    en="The invoice follows {profile} ({value}), which KoSIT's rules do not cover. "
+    "Export it as XRechnung 3.0 or in the profile EN 16931.",
+    de="Die Rechnung folgt {profile} ({value}); das decken die KoSIT-Regeln nicht ab. "
+    "Als XRechnung 3.0 oder im Profil EN 16931 exportieren.",
+)
+UNKNOWN_SPECIFICATION = _refusal(
+    "XML-SPECIFICATION",
+    en="The specification identifier (BT-24) in {field} {fault}. It must be exactly {xrechnung} or {en16931}.",
+    de="Die Spezifikationskennung (BT-24) in {field} {fault}. Sie muss genau {xrechnung} oder {en16931} lauten.",
+)
+PDF_DAMAGED = _refusal(
+    "XML-PDF-DAMAGED",
+    en="The PDF cannot be read: {cause}. Export it again.",
+    de="Das PDF lässt sich nicht lesen: {cause}. Bitte neu exportieren.",
+)
+PDF_ENCRYPTED = _refusal(
+    "XML-PDF-ENCRYPTED",
+    en="The PDF is locked with a password. Export it without encryption, as PDF/A requires.",
+    de="Das PDF ist mit einem Kennwort geschützt. Ohne Verschlüsselung exportieren, wie es PDF/A verlangt.",
+)
+PDF_WITHOUT_XML = _refusal(
+    "XML-PDF-NO-INVOICE",
+    en="The PDF is no e-invoice: it embeds none of {names}. Export it as ZUGFeRD, or supply the XML.",
+    de="Das PDF ist keine E-Rechnung: Es enthält keine der Dateien {names}. Als ZUGFeRD oder als XML exportieren.",
+)
+PDF_AMBIGUOUS = _refusal(
+    "XML-PDF-AMBIGUOUS",
+    en="The PDF embeds several invoices that differ. Export it with one.",
+    de="Das PDF enthält mehrere verschiedene Rechnungen. Mit nur einer exportieren.",
+)
+
+_SIZE_LIMIT = f"{MOST_BYTES // 1_000_000} MB"
+_MARKUP_LIMIT = Text(
+    en=f"{MOST_MARKUP // 1_000_000} million tags and attributes",
+    de=f"{MOST_MARKUP // 1_000_000} Millionen Tags und Attributen",
+)
+_DEPTH_LIMIT = Text(en=f"{DEEPEST} levels of nesting", de=f"{DEEPEST} Verschachtelungsebenen")
+
+
+class Heading(Value):
+    number: str | None = None  # BT-1
+    issue_date: date | None = None  # BT-2
+    buyer_name: str | None = None  # BT-44
+    buyer_email: str | None = None  # BT-49, where its scheme is e-mail
+
+
+def parse_xml(source: bytes | str) -> etree._Element:
+    """The root element, without comments and processing instructions. A `str` overrides the declared encoding."""
+    # A lone surrogate is passed on, so that the parser says where it stands.
+    raw = source.encode(errors="surrogatepass") if isinstance(source, str) else source
+    if len(raw) > MOST_BYTES:
+        raise _past(_SIZE_LIMIT)
+    if len(raw) > MOST_MARKUP and raw.count(b"<") + raw.count(b"=") > MOST_MARKUP:
+        raise _past(_MARKUP_LIMIT)
+    parser = etree.XMLParser(
+        encoding="utf-8" if isinstance(source, str) else None,
+        resolve_entities=False,
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
+        huge_tree=True,  # libxml2 otherwise ends a text at 10 MB, and an attachment may be longer
+    )
+    try:
+        root = etree.fromstring(raw, parser)
+    except etree.XMLSyntaxError as error:
+        if b"<!DOCTYPE" in raw:
+            raise UnreadableError(DOCTYPE.finding("xml")) from error
+        if "Excessive depth" in error.msg:
+            raise _past(_DEPTH_LIMIT) from error
+        raise UnreadableError(MALFORMED.finding("xml", cause=" ".join(error.msg.split()))) from error
+    if root.getroottree().docinfo.doctype:
+        raise UnreadableError(DOCTYPE.finding("xml"))
+    if _TOO_DEEP(root):
+        raise _past(_DEPTH_LIMIT)
+    return root
+
+
+def invoice_xml(raw: bytes) -> bytes:
+    """The bytes themselves, or the invoice that they embed if they are a PDF."""
+    if not raw.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"%PDF-"):
+        return raw
+    if len(raw) > MOST_BYTES:
+        raise _past(_SIZE_LIMIT)
+
+    from pypdf import errors
+
+    try:
+        return _embedded_invoice(raw)
+    except UnreadableError:
+        raise
+    except errors.FileNotDecryptedError as error:
+        raise UnreadableError(PDF_ENCRYPTED.finding("xml")) from error
+    except errors.LimitReachedError as error:
+        raise _past(_SIZE_LIMIT) from error
+    except Exception as error:  # on a damaged file pypdf also raises KeyError, TypeError, AttributeError and more
+        raise UnreadableError(PDF_DAMAGED.finding("xml", cause=str(error).rstrip("."))) from error
+
+
+def syntax_of(root: etree._Element) -> Syntax | None:
+    return _SYNTAXES.get(root.tag)
+
+
+def specification_of(root: etree._Element) -> str | None:
+    """BT-24 as it stands, with any white space: KoSIT picks its scenario by an exact comparison."""
+    return root.findtext(_any_namespace(_specification_path(root))) or None
+
+
+def unsupported_specification(root: etree._Element) -> Finding | None:
+    """Why KoSIT's configuration has no scenario for this document, or None if it has one."""
+    syntax, found, field = syntax_of(root), specification_of(root) or "", _specification_path(root)
+    if syntax is None:
+        if etree.QName(root).localname == "CrossIndustryDocument":
+            return OTHER_PROFILE.finding("xml", "CrossIndustryDocument", profile="ZUGFeRD 1")
+        return NO_INVOICE.finding("xml", root.tag)
+    if found in _SCENARIOS[syntax]:
+        return None
+    for pattern, name in _OTHER_PROFILES:
+        if match := re.search(pattern, found):
+            return OTHER_PROFILE.finding(field, found, profile=name.format(*map(str.upper, match.groups())))
+    if found == XRECHNUNG_EXTENSION:
+        profile = Text(en="the XRechnung Extension as a credit note", de="der XRechnung Extension als Gutschrift")
+        return OTHER_PROFILE.finding(field, found, profile=profile)
+    if found.strip() in _SCENARIOS[syntax]:
+        fault = Text(en="has white space around it", de="ist von Leerraum umgeben")
+    elif found.strip():
+        fault = Text(en=f"is unknown: {found[:150]!r}", de=f"ist unbekannt: {found[:150]!r}")
+    else:
+        fault = Text(en="is missing", de="fehlt")
+    return UNKNOWN_SPECIFICATION.finding(field, found or None, fault=fault, xrechnung=XRECHNUNG, en16931=EN16931)
+
+
+def heading(root: etree._Element) -> Heading:
+    """What intake files a document under. Whatever is absent or malformed is None: stage 1 reports it."""
+
+    def text(path: str) -> str | None:
+        return root.findtext(_any_namespace(path), "").strip(XML_SPACE) or None
+
+    if syntax_of(root) == "CII":
+        buyer = "SupplyChainTradeTransaction/ApplicableHeaderTradeAgreement/BuyerTradeParty"
+        number, issued = text("ExchangedDocument/ID"), text("ExchangedDocument/IssueDateTime/DateTimeString")
+        name, address = text(f"{buyer}/Name"), f"{buyer}/URIUniversalCommunication/URIID"
+    else:
+        buyer = "AccountingCustomerParty/Party"
+        number, issued = text("ID"), text("IssueDate")
+        name, address = text(f"{buyer}/PartyLegalEntity/RegistrationName"), f"{buyer}/EndpointID"
+    try:
+        issue_date = date.fromisoformat((issued or "")[:10])
+    except ValueError:
+        issue_date = None
+    endpoint = root.find(_any_namespace(address))
+    by_mail = endpoint is not None and endpoint.get("schemeID", "EM").strip().upper() == "EM"
+    return Heading(
+        number=number, issue_date=issue_date, buyer_name=name, buyer_email=text(address) if by_mail else None
+    )
+
+
+def _embedded_invoice(pdf: bytes) -> bytes:
+    import pypdf
+
+    found: set[bytes] = set()
+    with pypdf.apply_configuration(zlib_maximum_output_length=MOST_BYTES):
+        for attachment in pypdf.PdfReader(BytesIO(pdf)).attachment_list:
+            if {attachment.name.lower(), (attachment.alternative_name or "").lower()}.intersection(_EMBEDDED_NAMES):
+                found.add(attachment.content)
+            if len(found) > 1:
+                raise UnreadableError(PDF_AMBIGUOUS.finding("xml"))
+    if not found:
+        raise UnreadableError(PDF_WITHOUT_XML.finding("xml", names=", ".join(_EMBEDDED_NAMES)))
+    return found.pop()
+
+
+def _specification_path(root: etree._Element) -> str:
+    if syntax_of(root) == "CII":
+        return "ExchangedDocumentContext/GuidelineSpecifiedDocumentContextParameter/ID"
+    return "CustomizationID"
+
+
+def _any_namespace(path: str) -> str:
+    return "{*}" + path.replace("/", "/{*}")
+
+
+def _past(limit: Text | str) -> UnreadableError:
+    return UnreadableError(PAST_LIMIT.finding("xml", limit=limit))
