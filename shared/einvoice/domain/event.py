@@ -36,6 +36,11 @@ class Digests(Value):
     extras: str
     master_data: str  # `customer` and `paymentTerms`
 
+    @property
+    def content(self) -> tuple[str, str]:
+        """What must not differ under one number."""
+        return self.document, self.extras
+
 
 class Event(Value):
     id: str

@@ -1,6 +1,6 @@
 """The base of every immutable record."""
 
-from typing import dataclass_transform
+from typing import Any, dataclass_transform
 
 from msgspec import Struct, StructMeta, field
 
@@ -8,13 +8,23 @@ from msgspec import Struct, StructMeta, field
 class _KeywordOnly(StructMeta):
     """msgspec does not pass `kw_only` on to subclasses."""
 
-    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, object]) -> "_KeywordOnly":
-        return super().__new__(cls, name, bases, namespace, kw_only=True, frozen=True, omit_defaults=True)
+    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any], **options: Any) -> "_KeywordOnly":
+        return super().__new__(cls, name, bases, namespace, kw_only=True, **options)
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True, field_specifiers=(field,))
-class Value(Struct, metaclass=_KeywordOnly):
+class Value(Struct, metaclass=_KeywordOnly, frozen=True, omit_defaults=True):
     """Frozen, built by keyword, and stored as JSON by its field names, without those that hold their default.
 
     Stored records outlive releases: add fields with a default, and never rename one or change its default.
     """
+
+
+class Record(Value):
+    """A value that is kept in the table. Each write gives it a new stamp, and names the stamp that it replaces."""
+
+    stamp: str = ""
+
+
+class RefusedError(Exception):
+    """A change that the record's state does not allow."""

@@ -1,0 +1,23 @@
+"""The stack's own state: the setup in force, the pause, and the counts that the sweeper keeps."""
+
+from datetime import date, datetime
+
+from msgspec import field
+
+from einvoice.domain.entry import Step, Stored
+from einvoice.domain.value import Record
+
+
+class Control(Record):
+    setup: Stored | None = None
+    setup_version: int = 0
+    paused: bool = False
+    last_change: Step | None = None  # the earlier ones are in the journal
+
+
+class Tally(Record):
+    """How many entries came to rest on each day, and still rest there."""
+
+    swept_at: datetime | None = None
+    through: datetime | None = None
+    days: dict[date, dict[str, int]] = field(default_factory=dict)  # by shelf

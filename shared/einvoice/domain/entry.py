@@ -1,0 +1,202 @@
+"""An entry: one document on its way, or one order to send it again. `transitions` has all that may happen to it."""
+
+from datetime import date, datetime
+from decimal import Decimal
+from enum import StrEnum
+from hashlib import sha256
+
+from msgspec import field, json
+from msgspec.structs import astuple
+
+from einvoice.domain.event import Addressee, Digests, DocumentKey
+from einvoice.domain.finding import Finding
+from einvoice.domain.terms import DeliveryMode, Format, Language, Stage
+from einvoice.domain.value import Record, Value
+
+
+class Status(StrEnum):
+    PENDING = "Pending"  # set by intake, a re-queue or a wait; the next sweep hands it to its stage
+    PROCESSING = "Processing"  # a worker holds its lease, or it waits in a stage's queue
+    ERROR = "Error"  # an attempt failed; retried at `due_at`
+    FAILED = "Failed"  # stays until an operator, a new event or a mail event moves it
+    GENERATED = "Generated"  # released and not mailed; a `send` event takes it on
+    SENT = "Sent"  # the mail service took it; only a bounce changes that
+    SKIPPED = "Skipped"  # the setup wants no e-invoice
+    CANCELLED = "Cancelled"  # by an operator, while provably unsent
+
+    @property
+    def is_open(self) -> bool:
+        return self in (Status.PENDING, Status.PROCESSING, Status.ERROR)
+
+
+class Reason(StrEnum):
+    FINDINGS = "findings"
+    REJECTED = "rejected"
+    AUTHENTICATION = "authentication"
+    PERMANENT = "permanent"
+    EXHAUSTED = "exhausted"
+    DELIVERY_UNKNOWN = "delivery-unknown"
+    BOUNCED = "bounced"
+
+
+class Stored(Value):
+    """One version of one object in the archive."""
+
+    key: str
+    version: str
+    sha256: str
+    size: int
+
+
+class Files(Value):
+    event: Stored
+    artifact: Stored | None = None
+    xml: Stored | None = None
+    pdf: Stored | None = None
+    report: Stored | None = None
+
+    def by_name(self) -> dict[str, Stored]:
+        return {name: file for name, file in zip(self.__struct_fields__, astuple(self), strict=True) if file}
+
+
+class Summary(Value):
+    """What the mail and the lists need of the artifact."""
+
+    type_code: str | None
+    total: Decimal | None  # BT-112
+    currency: str | None
+    format: Format
+    language: Language
+
+
+class Findings(Value):
+    """The gravest few stand in the entry. If there are more, `file` holds them all."""
+
+    first: tuple[Finding, ...] = ()
+    count: int = 0
+    file: Stored | None = None
+
+
+class Mail(Value):
+    tag: str  # names this one attempt in the mail service's events
+    recipients: tuple[str, ...]
+    redirected: bool = False  # a trial: `recipients` is the stack's own address
+    message_id: str | None = None
+    bounced: tuple[str, ...] = ()
+
+
+class Happening(StrEnum):
+    RECEIVED = "received"
+    CORRECTED = "corrected"
+    DATA_FIXED = "data-fixed"
+    SEND_ORDERED = "send-ordered"
+    PASSED = "passed"
+    STOPPED = "stopped"
+    ATTEMPT_FAILED = "attempt-failed"
+    WAITING = "waiting"
+    SKIPPED = "skipped"
+    RELEASED = "released"
+    GENERATED = "generated"
+    SENDING = "sending"
+    SENT = "sent"
+    REDIRECTED = "redirected"
+    DELIVERED = "delivered"
+    BOUNCED = "bounced"
+    COMPLAINT = "complaint"
+    REQUEUED = "requeued"
+    SECOND_MAIL_ACCEPTED = "second-mail-accepted"
+    RUN_NOW = "run-now"
+    CANCELLED = "cancelled"
+    RESOLVED_SENT = "resolved-sent"
+    RESOLVED_UNSENT = "resolved-unsent"
+    ACKNOWLEDGED = "acknowledged"
+    REPLAYED = "replayed"
+    ACCEPTED = "accepted"
+    PAUSED = "paused"
+    RESUMED = "resumed"
+    SETUP_PUSHED = "setup-pushed"
+
+
+class Operator(Value):
+    """Who acts, and why."""
+
+    who: str
+    why: str = ""
+
+
+class Step(Value):
+    at: datetime
+    what: Happening
+    stage: Stage | None = None
+    detail: str = ""
+    by: Operator | None = None
+    superseded: Files | None = None  # what a new start left behind; the archive keeps it
+
+
+class Entry(Record):
+    id: str
+    number: int  # for logs and jitter; gaps mean nothing
+    key: DocumentKey
+    request_id: str | None = None  # set on an order to resend
+
+    event_id: str  # of the last event that started something
+    revision: int = 1
+    digests: Digests
+    overtaken: dict[int, Digests] = field(default_factory=dict)  # of the earlier revisions
+    delivery: DeliveryMode
+    addressee: Addressee
+    issue_date: date | None = None
+
+    status: Status = Status.PENDING
+    reason: Reason | None = None
+    acknowledged: bool = False  # an operator has seen this failure
+    since: datetime  # when it got its status
+    stage: Stage = Stage.SOURCE
+    epoch: int = 1  # raised to void every message and lease so far
+    leased: bool = False
+    paused: bool = False  # it waits for sending to be resumed
+    due_at: datetime | None  # when the sweeper looks at it; a lease's end; for Failed, until it has been announced
+    attempts: int = 0  # the failed ones
+    max_attempts: int = 5
+
+    setup: Stored | None = None  # pinned by stage 1
+    files: Files
+    findings: Findings = Findings()
+    summary: Summary | None = None
+    released_at: datetime | None = None
+    mail: Mail | None = None  # the mark: this mail may have left
+    dismissed: Mail | None = None  # a mail that an operator judged not to have left
+
+    history: tuple[Step, ...] = ()
+    history_pages: int = 0  # of older steps, kept beside the entry
+
+    @property
+    def is_resend(self) -> bool:
+        return self.request_id is not None
+
+
+class Hint(Value):
+    """A stage's message. It can only point a worker at an entry: the condition on the claim decides."""
+
+    entry: str
+    stage: Stage
+    epoch: int
+    seen: Entry | None = None  # the entry as the sender wrote it, which saves the worker a read
+
+    @classmethod
+    def at(cls, entry: Entry) -> "Hint":
+        return cls(entry=entry.id, stage=entry.stage, epoch=entry.epoch, seen=entry)
+
+
+def name_of(*parts: str) -> str:
+    """A key of fixed length and safe characters for any user's text. It is stored: never change the recipe."""
+    return sha256(json.encode(parts)).hexdigest()[:32]
+
+
+def entry_id(key: DocumentKey, request_id: str | None = None) -> str:
+    document = name_of(key.company, key.type, key.number)
+    return document if request_id is None else f"{document}-{name_of(request_id)}"
+
+
+def document_id(entry: str) -> str:
+    return entry.partition("-")[0]
