@@ -1,0 +1,118 @@
+"""The letter, from top to bottom."""
+
+from collections.abc import Sequence
+
+from einvoice.domain.artifact import Artifact
+from einvoice.formats import wording
+from einvoice.formats.pdf import particulars
+from einvoice.formats.pdf.design import BODY, FINE, GUTTER, HEADING, LABEL, LEFT, RIGHT, SMALL, TITLE, WIDTH
+from einvoice.formats.pdf.flow import Flow, Row, text
+from einvoice.formats.pdf.items import add_items
+from einvoice.formats.pdf.logo import Logo
+from einvoice.formats.pdf.payment_code import draw_code, transfer_order
+from einvoice.formats.pdf.pdfa import Document
+from einvoice.formats.pdf.stationery import FIRST_PAGE_TOP, LATER_PAGE_TOP, Stationery
+from einvoice.formats.pdf.sums import add_sums
+from einvoice.formats.pdf.typesetting import Style, Typesetter
+from einvoice.formats.pdf.voice import Fact, Voice, joined
+
+_REGULATORY = "REG"  # the subject of a note that holds the details which a business letter must show
+_SECTION_GAP = 12
+_LONGEST_OPENING = 100  # points; longer notes would push the lines off the first page, and so follow them
+_LABEL_WIDTH = 92
+_CODE_SIZE, _CODE_MARGIN = 74, 14  # the margin is the quiet zone of four modules
+
+
+class Letter:
+    def __init__(self, artifact: Artifact, logo: Logo | None) -> None:
+        self.setter = Typesetter()
+        self._invoice = invoice = artifact.invoice
+        self._logo = logo
+        self._from_buyer = artifact.letterhead.from_buyer
+        self._sender, self._recipient = (
+            (invoice.buyer, invoice.seller) if self._from_buyer else (invoice.seller, invoice.buyer)
+        )
+        self._say = Voice(artifact.language, invoice.currency)
+        legal_notes = [note.text for note in invoice.notes if note.subject == _REGULATORY]
+        self._stationery = Stationery(self.setter, self._say, self._sender, legal_notes)
+        self._flow = Flow(FIRST_PAGE_TOP, LATER_PAGE_TOP, self._stationery.bottom)
+
+    def write(self) -> Document:
+        invoice, say, flow = self._invoice, self._say, self._flow
+        subject = joined(
+            " ", wording.title(invoice.type_code, say.language, self_billed=self._from_buyer), invoice.number
+        )
+        key_facts = particulars.key_facts(invoice, say, to_seller=self._from_buyer)
+        notes = [self._paragraph(particulars.note_text(n, say)) for n in invoice.notes if n.subject != _REGULATORY]
+        opening, closing = (notes, []) if sum(row.height for row in notes) <= _LONGEST_OPENING else ([], notes)
+
+        flow.draw(self._stationery.first_page(self._logo, self._recipient, key_facts))
+        flow.add(Row([(LEFT, self.setter.lines(subject, TITLE, WIDTH))], leading=21))
+        flow.skip(5)
+        flow.add_together([self._paragraph(particulars.references(invoice, say)), *opening])
+        flow.skip(7)
+        add_items(flow, self.setter, say, invoice.lines)
+        add_sums(flow, self.setter, say, invoice)
+        self._add_payment()
+        flow.add_together(self._section(say("Hinweise", "Notes"), closing))
+        further = self._stationery.overflow + particulars.further_facts(invoice, say, to_seller=self._from_buyer)
+        flow.add_together(self._section(say("Weitere Angaben", "Further details"), self._facts(further, SMALL, WIDTH)))
+
+        return Document(
+            title=subject,
+            author=self._sender.name or "",
+            day=invoice.issue_date,
+            language=say.language,
+            pages=self._finished_pages(subject),
+            subsets=self.setter.subsets,
+            logo=self._logo.image if self._logo else None,
+        )
+
+    def _add_payment(self) -> None:
+        invoice, say, flow = self._invoice, self._say, self._flow
+        order = None if self._from_buyer else transfer_order(invoice)
+        width = WIDTH - _CODE_SIZE - _CODE_MARGIN if order else WIDTH
+        terms = particulars.payment_terms(invoice, say)
+        rows = [self._paragraph(terms, width)] if terms else []
+        rows += self._facts(particulars.payment_facts(invoice, say), BODY, width)
+        rows = self._section(say("Zahlung", "Payment"), rows)
+        if not order:
+            flow.add_together(rows)
+            return
+
+        caption = self.setter.lines(say("Per Banking-App zahlen", "Pay by banking app"), FINE, WIDTH)
+        top = _SECTION_GAP + 4
+        height = top + _CODE_SIZE + _CODE_MARGIN
+        flow.keep_together(rows, at_least=height)
+        flow.draw(draw_code(order, RIGHT - _CODE_SIZE, flow.y - top, _CODE_SIZE))
+        flow.draw(text(RIGHT - _CODE_SIZE, flow.y - height, caption))
+        for row in rows:
+            flow.add(row)
+        flow.skip(max(0, height - sum(row.height for row in rows)))
+
+    def _section(self, heading: str, rows: Sequence[Row]) -> list[Row]:
+        if not rows:
+            return []
+        return [Row.gap(_SECTION_GAP), Row([(LEFT, self.setter.lines(heading, HEADING, WIDTH))], padding=2), *rows]
+
+    def _paragraph(self, words: str, width: int = WIDTH) -> Row:
+        return Row([(LEFT, self.setter.lines(words, BODY, width))], padding=2)
+
+    def _facts(self, facts: Sequence[Fact], style: Style, width: int) -> list[Row]:
+        return [
+            Row(
+                [
+                    (LEFT, self.setter.lines(label, LABEL, _LABEL_WIDTH - GUTTER)),
+                    (LEFT + _LABEL_WIDTH, self.setter.lines(value, style, width - _LABEL_WIDTH)),
+                ]
+            )
+            for label, value in facts
+        ]
+
+    def _finished_pages(self, subject: str) -> list[str]:
+        pages = self._flow.pages
+        head = self._stationery.running_head(subject) if len(pages) > 1 else ""
+        return [
+            "".join([head if number > 1 else "", *page, self._stationery.foot(number, len(pages))])
+            for number, page in enumerate(pages, 1)
+        ]

@@ -1,0 +1,82 @@
+"""The QR code from which a banking app fills in a SEPA transfer (EPC069-12, known as GiroCode)."""
+
+import re
+from decimal import Decimal
+
+import zxingcpp
+from stdnum.iso7064 import mod_97_10
+
+from einvoice.domain.invoice import Account, Invoice
+from einvoice.formats.wording import SELF_BILLED_TYPES
+
+_TRANSFERS = ("30", "58")  # UNTDID 4461
+_CENT, _LARGEST_AMOUNT = Decimal("0.01"), Decimal("999999999.99")
+_LONGEST_NAME, _LONGEST_REMITTANCE, _LONGEST_PAYLOAD = 70, 140, 331
+
+_EEA = "AT|BE|BG|CY|CZ|DE|DK|EE|ES|FI|FR|GR|HR|HU|IE|IS|IT|LI|LT|LU|LV|MT|NL|NO|PL|PT|RO|SE|SI|SK"
+_REST_OF_SEPA = "AD|AL|CH|GB|GI|MC|MD|ME|MK|RS|SM|VA"
+_SEPA_IBAN = re.compile(f"(?:(?P<eea>{_EEA})|{_REST_OF_SEPA})[0-9]{{2}}[A-Z0-9]{{11,30}}")
+_BIC = re.compile("[A-Z0-9]{4}[A-Z]{2}[A-Z0-9]{2}([A-Z0-9]{3})?")
+_CREDITOR_REFERENCE = re.compile("RF[0-9]{2}[A-Z0-9]{1,21}")  # ISO 11649
+_DARK_RUN = re.compile(b"\0+")
+
+
+def transfer_order(invoice: Invoice) -> bytes | None:
+    """What the code says, or None unless the reader owes a SEPA transfer that the code can state exactly."""
+    payment, due = invoice.payment, invoice.totals.due
+    if invoice.is_credit_note or invoice.type_code in SELF_BILLED_TYPES:
+        return None
+    if not payment or payment.means not in _TRANSFERS or (payment.direct_debit and payment.direct_debit.mandate):
+        return None
+    if invoice.currency != "EUR" or due is None or not _CENT <= due <= _LARGEST_AMOUNT or due != due.quantize(_CENT):
+        return None
+    account = next(filter(_is_reachable, payment.accounts), None)
+    if account is None:
+        return None
+
+    name = _one_line(account.name or (invoice.payee and invoice.payee.name) or invoice.seller.name)[:_LONGEST_NAME]
+    remittance = _one_line(payment.remittance or invoice.number)
+    reference = _compact(remittance)
+    is_structured = _CREDITOR_REFERENCE.fullmatch(reference) and _has_valid_check_digits(reference)
+    fields = ["BCD", "002", "1", "SCT", _bic(account), name, _compact(account.identifier), f"EUR{due:.2f}", ""]
+    fields += [reference] if is_structured else ["", remittance]
+    order = "\n".join(fields).rstrip("\n").encode(errors="replace")
+    return order if name and len(remittance) <= _LONGEST_REMITTANCE and len(order) <= _LONGEST_PAYLOAD else None
+
+
+def draw_code(order: bytes, left: int, top: int, size: int) -> str:
+    """Rectangles, since some viewers blur a small image when they enlarge it."""
+    # The order names its own character set, so the symbol carries no ECI header.
+    code = zxingcpp.create_barcode(order, zxingcpp.BarcodeFormat.QRCode, ec_level="M", eci=0)
+    image = code.to_image(add_quiet_zones=False)
+    side, modules = image.shape[0], bytes(memoryview(image))
+    runs = [
+        f"{run.start() - y * side} {y} {len(run[0])} 1 re "
+        for y in range(side)
+        for run in _DARK_RUN.finditer(modules, y * side, (y + 1) * side)
+    ]
+    return f"q 0 0 0 rg {size / side:.4f} 0 0 {-size / side:.4f} {left} {top} cm {''.join(runs)}f Q\n"
+
+
+def _is_reachable(account: Account) -> bool:
+    """Outside the EEA, a SEPA transfer needs the BIC."""
+    iban = _SEPA_IBAN.fullmatch(_compact(account.identifier))
+    return bool(iban and _has_valid_check_digits(iban[0]) and (iban["eea"] or _bic(account)))
+
+
+def _has_valid_check_digits(number: str) -> bool:
+    return bool(mod_97_10.is_valid(number[4:] + number[:4]))
+
+
+def _bic(account: Account) -> str:
+    bic = _compact(account.provider)
+    return bic if _BIC.fullmatch(bic) else ""
+
+
+def _compact(text: str | None) -> str:
+    return "".join((text or "").split()).upper()
+
+
+def _one_line(text: str | None) -> str:
+    """A line break would move what follows it into the order's next field."""
+    return " ".join((text or "").split())
