@@ -1,0 +1,1 @@
+"""Posted documents of Business Central's API v2.0, and how they become invoices."""

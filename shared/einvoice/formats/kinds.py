@@ -1,0 +1,259 @@
+"""The kinds of value in an event: how senders spell each, and the one form that it is read into.
+
+A reader returns None for a blank, and raises `MisfitError` for what it cannot take without guessing.
+"""
+
+import re
+from binascii import a2b_base64
+from collections.abc import Callable, Iterable
+from datetime import date
+from decimal import Context, Decimal
+from typing import Any
+
+from einvoice.domain.finding import Remedy, Rule, Severity, Text
+from einvoice.domain.routing import split_addresses
+from einvoice.domain.terms import Stage
+from einvoice.domain.value import Value
+
+LONGEST_NAME = 200
+LONGEST_NUMBER = 40
+MOST_WHOLE_DIGITS = 12
+CENT = Decimal("0.01")
+ZERO = Decimal(0)
+
+WRONG_TYPE = Rule(
+    id="SRC-TYPE",
+    stage=Stage.SOURCE,
+    severity=Severity.ERROR,
+    remedy=Remedy.CORRECTION,
+    en="{field} is “{value}”, but must be {expected}.",
+    de="{field} ist „{value}“. Erwartet wird: {expected}.",
+)
+AMBIGUOUS_NUMBER = Rule(
+    id="SRC-AMBIGUOUS-NUMBER",
+    stage=Stage.SOURCE,
+    severity=Severity.ERROR,
+    remedy=Remedy.CORRECTION,
+    en="{field} is the text “{value}”, whose separator may mark decimals or thousands. "
+    "Send a JSON number without quotes, such as 1234.5.",
+    de="{field} ist der Text „{value}“, dessen Trennzeichen Dezimalstellen oder Tausender abtrennen kann. "
+    "Bitte als JSON-Zahl ohne Anführungszeichen übergeben, etwa 1234.5.",
+)
+THIRD_DECIMAL = Rule(
+    id="SRC-THIRD-DECIMAL",
+    stage=Stage.SOURCE,
+    severity=Severity.ERROR,
+    remedy=Remedy.CORRECTION,
+    en="{field} is {value}, but an amount has at most two decimals. Set the ERP's amount rounding to 0.01.",
+    de="{field} ist {value}, ein Betrag hat aber höchstens zwei Nachkommastellen. "
+    "Bitte die Betragsrundung im ERP auf 0,01 stellen.",
+)
+
+_NOISE = Decimal("0.000001")
+_SMALLEST = Decimal("1e-12")
+_SURE_DIGITS = Context(prec=13)  # of a double's 15 to 17, these survive a few operations
+_ZERO_GUID = "00000000-0000-0000-0000-000000000000"
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_ODATA_ESCAPE = re.compile("_x(00[2-7][0-9A-F])_", re.IGNORECASE)
+_PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
+_GROUPED_NUMBER = re.compile(r"[+-]?([1-9]\d{0,2}\.\d{3}|[\d.]*,[\d.,]*|\d+(\.\d{3}){2,})", re.ASCII)
+_DAY = re.compile(r"(\d{4}-\d\d-\d\d)([T ]00:00(:00(\.0+)?)?(Z|[+-]\d\d:\d\d)?)?", re.ASCII)
+
+
+class Kind(Value):
+    read: Callable[[Any], Any]
+    schema: dict[str, Any]
+
+
+class MisfitError(Exception):
+    def __init__(self, rule: Rule, **details: object) -> None:
+        self.rule = rule
+        self.details = details
+
+
+def expected(*, en: str, de: str) -> MisfitError:
+    return MisfitError(WRONG_TYPE, expected=Text(en=en, de=de))
+
+
+def is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def read_text(value: object) -> str | None:
+    if type(value) is int:
+        return str(value)
+    if type(value) is not str:
+        raise expected(en="text", de="Text")
+    if not value.isprintable():
+        value = _CONTROLS.sub("", value.replace("\r\n", "\n").replace("\r", "\n"))
+    return None if value == _ZERO_GUID else value.strip() or None
+
+
+def _read_name(value: object) -> str | None:
+    """What identifies something is never cleaned, since two names could then become one."""
+    name = str(value).strip()
+    if (
+        type(value) not in (str, int)
+        or len(name) > LONGEST_NAME
+        or re.search(r"[\t\n]", name)
+        or _CONTROLS.search(name)
+    ):
+        raise expected(
+            en=f"one line of at most {LONGEST_NAME} characters, without control characters",
+            de=f"eine Zeile mit höchstens {LONGEST_NAME} Zeichen, ohne Steuerzeichen",
+        )
+    return name or None
+
+
+def _read_code(value: object) -> str | None:
+    text = read_text(value)
+    return text and text.upper()
+
+
+def _read_option(value: object) -> str | None:
+    """OData spells what an identifier cannot hold as `_xHHHH_`."""
+    text = read_text(value) or ""
+    if "_" in text:
+        text = _ODATA_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text).strip()
+    return text.title() or None
+
+
+def _read_decimal(value: object) -> Decimal | None:
+    if type(value) is Decimal:
+        number = value
+    elif type(value) is int:
+        number = Decimal(value)
+    elif is_blank(value):
+        return None
+    else:
+        number = _spelled_number(value)
+    if not number:
+        return ZERO
+    if number.adjusted() >= MOST_WHOLE_DIGITS:
+        raise _too_many_digits()
+    return number
+
+
+def _spelled_number(value: object) -> Decimal:
+    text = value.strip() if isinstance(value, str) else ""
+    if len(text) > LONGEST_NUMBER:
+        raise _too_many_digits()
+    if _GROUPED_NUMBER.fullmatch(text):
+        raise MisfitError(AMBIGUOUS_NUMBER)
+    if not _PLAIN_NUMBER.fullmatch(text):
+        raise expected(en="a number, such as 1234.5", de="eine Zahl wie 1234.5")
+    return Decimal(text)
+
+
+def _too_many_digits() -> MisfitError:
+    return expected(
+        en=f"a number with at most {MOST_WHOLE_DIGITS} digits before the point, and {LONGEST_NUMBER} in all",
+        de=f"eine Zahl mit höchstens {MOST_WHOLE_DIGITS} Stellen vor dem Komma und {LONGEST_NUMBER} insgesamt",
+    )
+
+
+def _read_amount(value: object) -> Decimal | None:
+    number = _read_decimal(value)
+    if number is None:
+        return None
+    cents = number.quantize(CENT)
+    if cents == number:
+        return cents
+    if abs(cents - number) >= _NOISE:
+        raise MisfitError(THIRD_DECIMAL)
+    return +cents  # the plus takes the sign off -0.00
+
+
+def _read_measure(value: object) -> Decimal | None:
+    """A price, quantity or rate keeps its digits, but for the run of zeros or nines that a double leaves."""
+    number = _read_decimal(value)
+    if number is None or type(value) is int:
+        return number
+    spelled = str(number)
+    if len(spelled) <= _SURE_DIGITS.prec and "E" not in spelled:
+        return number
+    if len(spelled) > LONGEST_NUMBER:
+        raise _too_many_digits()
+    if abs(number) < _SMALLEST:
+        return ZERO
+    short = _SURE_DIGITS.normalize(number)
+    if len(short.as_tuple().digits) < _SURE_DIGITS.prec - 1 and abs(short - number) < _NOISE:
+        number = short
+    return Decimal(f"{number:f}")
+
+
+def _read_whole(value: object) -> int | None:
+    number = _read_decimal(value)
+    if number is not None and number != number.to_integral_value():
+        raise expected(en="a whole number", de="eine ganze Zahl")
+    return None if number is None else int(number)
+
+
+def _read_day(value: object) -> date | None:
+    if is_blank(value):
+        return None
+    spelled = _DAY.fullmatch(value.strip()) if isinstance(value, str) else None
+    try:
+        day = date.fromisoformat(spelled[1] if spelled else "")
+    except ValueError:
+        day = None
+    if day == date.min:
+        return None
+    if day is None or day.year < 1900:
+        raise expected(en="a date from 1900 on, as YYYY-MM-DD", de="ein Datum ab 1900, als JJJJ-MM-TT")
+    return day
+
+
+def _read_flag(value: object) -> bool | None:
+    if is_blank(value):
+        return None
+    flag = {"true": True, "false": False, "1": True, "0": False}.get(str(value).strip().lower())
+    if flag is None:
+        raise expected(en="true or false", de="true oder false")
+    return flag
+
+
+def read_addresses(value: object) -> tuple[str, ...] | None:
+    listed = value if isinstance(value, list) else [value]
+    if not all(isinstance(each, str) for each in listed):
+        raise expected(
+            en="e-mail addresses, in a list or separated by “;”", de="E-Mail-Adressen, als Liste oder mit „;“ getrennt"
+        )
+    return split_addresses(";".join(listed)) or None
+
+
+def _read_base64(value: Any) -> bytes | None:
+    try:
+        return a2b_base64("".join(value.split()), strict_mode=True) or None
+    except (ValueError, AttributeError):
+        raise expected(en="the file's bytes in base64", de="der Inhalt der Datei in Base64") from None
+
+
+def choice(options: Iterable[str]) -> Kind:
+    """One of some words, in any case."""
+    known = {option.lower(): option for option in options}
+    listed = ", ".join(known.values())
+
+    def read(value: object) -> str | None:
+        option = known.get(str(value).strip().lower())
+        if option is None and not is_blank(value):
+            raise expected(en=f"one of {listed}", de=f"einer der Werte {listed}")
+        return option
+
+    return Kind(read=read, schema={"enum": [str(option) for option in known.values()]})
+
+
+_STRING = {"type": "string"}
+_NUMBER = {"type": ["number", "string"]}
+
+TEXT = Kind(read=read_text, schema=_STRING)
+NAME = Kind(read=_read_name, schema=_STRING | {"minLength": 1, "maxLength": LONGEST_NAME})
+CODE = Kind(read=_read_code, schema=_STRING)
+OPTION = Kind(read=_read_option, schema=_STRING)
+AMOUNT = Kind(read=_read_amount, schema=_NUMBER)
+MEASURE = Kind(read=_read_measure, schema=_NUMBER)
+WHOLE = Kind(read=_read_whole, schema={"type": "integer"})
+DAY = Kind(read=_read_day, schema=_STRING | {"format": "date"})
+FLAG = Kind(read=_read_flag, schema={"type": "boolean"})
+ADDRESSES = Kind(read=read_addresses, schema={"type": ["string", "array"], "items": _STRING})
+BASE64 = Kind(read=_read_base64, schema=_STRING | {"contentEncoding": "base64"})

@@ -1,0 +1,187 @@
+"""The setup file: read along the types of `domain.setup`, normalised, and refused with all its problems at once."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator
+from datetime import date
+from decimal import Decimal
+from enum import StrEnum
+from functools import cache
+from io import BytesIO
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, Literal, get_args, get_origin
+
+from msgspec.structs import FieldInfo, fields
+
+from einvoice.domain.finding import quote
+from einvoice.domain.routing import split_addresses
+from einvoice.domain.setup import Company, Setup, Smtp, VatTreatment
+from einvoice.domain.value import Value
+from einvoice.formats import kinds
+from einvoice.formats.setup_values import CHECKS, BadValueError
+from einvoice.formats.shapes import nearest
+
+LARGEST_SETUP = 20_000_000
+LARGEST_LOGO = 500_000
+MOST_LOGO_PIXELS = 16_000_000
+
+_SCALARS = {
+    str: (kinds.TEXT, "text in quotes"),
+    int: (kinds.WHOLE, "a whole number"),
+    bool: (kinds.FLAG, "true or false"),
+    date: (kinds.DAY, "a date such as 2027-01-31"),
+}
+_MAY_HOLD_A_SECRET = ("url", "ca_certificate")
+
+
+class SetupError(Exception):
+    def __init__(self, path: Path, *problems: str) -> None:
+        super().__init__("\n".join(f"{path}: {problem}" for problem in problems))
+        self.problems = problems
+
+
+def load_setup(path: Path) -> Setup:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(LARGEST_SETUP + 1)
+        if len(raw) > LARGEST_SETUP:
+            raise SetupError(path, f"the setup has more than {LARGEST_SETUP} bytes")
+        tables = tomllib.loads(raw.decode("utf-8-sig"), parse_float=Decimal)
+    except OSError as error:
+        raise SetupError(path, f"the setup cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        raise SetupError(path, f"byte {error.start} is not UTF-8; save the file as UTF-8") from None
+    except (ValueError, ArithmeticError, RecursionError) as error:
+        raise SetupError(path, f"this is not TOML: {error}") from None
+    reader = _Reader(path.parent)
+    setup: Setup = reader.read(Setup, tables, "", "")
+    if reader.problems:
+        raise SetupError(path, *reader.problems)
+    return setup
+
+
+class _Reader:
+    """Whatever is blank or faulty is read as None."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.problems: list[str] = []
+
+    def read(self, hint: Any, raw: object, path: str, key: str) -> Any:
+        if isinstance(hint, UnionType):
+            (hint,) = set(get_args(hint)) - {NoneType}
+        try:
+            if get_origin(hint) is dict:
+                return self._entries(hint, _table(raw), path, key)
+            if isinstance(hint, type) and issubclass(hint, Value):
+                return self._record(hint, _table(raw), path)
+            value = self._logo(raw) if hint is bytes else _plain(hint, raw)
+            return CHECKS[key](value) if value is not None and key in CHECKS else value
+        except BadValueError as wanted:
+            found = "" if key in _MAY_HOLD_A_SECRET else f', not "{quote(raw)}"'
+            self.problems.append(f"{path} must be {wanted}{found}")
+            return None
+
+    def _record(self, record: type[Value], table: dict[str, Any], path: str) -> Value | None:
+        known = _fields(record)
+        values = {}
+        for key, raw in table.items():
+            if key not in known:
+                self.problems.append(f"{_joined(path, key)} is not a known key; the nearest is {nearest(key, known)}")
+            elif (value := self.read(known[key].type, raw, _joined(path, key), key)) is not None:
+                values[key] = value
+        given = {key: raw for key, raw in table.items() if not kinds.is_blank(raw)}
+        required = [key for key, field in known.items() if field.required]
+        self.problems += [f"{_joined(path, key)} is missing" for key in required if key not in given]
+        self.problems += [f"{path or 'the setup'} {gap}" for gap in _gaps(record, given, values)]
+        return record(**values) if all(key in values for key in required) else None
+
+    def _entries(self, hint: Any, table: dict[str, Any], path: str, key: str) -> dict[Any, Any]:
+        name_hint, entry_hint = get_args(hint)
+        options = _options(name_hint)
+        entries = {}
+        for written, raw in table.items():
+            where = _joined(path, written)
+            # Business Central keeps its codes in upper case. A company's key is the sender's own word.
+            name = written if key == "companies" else written.strip().upper()
+            if options and not (name := options.get(written.lower(), "")):
+                self.problems.append(f"{where} is not a known key; the nearest is {nearest(written, options.values())}")
+            elif name in entries:
+                self.problems.append(f"{where} stands twice, in different spellings")
+            else:
+                entries[name] = self.read(entry_hint, raw, where, key)
+        return {name: entry for name, entry in entries.items() if entry is not None}
+
+    def _logo(self, raw: object) -> bytes | None:
+        name = _plain(str, raw)
+        if name is None:
+            return None
+        from PIL import Image
+
+        wanted = f"a PNG or JPEG of at most {LARGEST_LOGO} bytes and {MOST_LOGO_PIXELS} pixels"
+        try:
+            with (self._folder / name).open("rb") as file:
+                content = file.read(LARGEST_LOGO + 1)
+        except OSError as error:
+            raise BadValueError(f"an image's path, relative to the setup ({error.strerror})") from None
+        try:
+            with Image.open(BytesIO(content), formats=["PNG", "JPEG"]) as image:
+                if len(content) > LARGEST_LOGO or image.width * image.height > MOST_LOGO_PIXELS:
+                    raise BadValueError(wanted)
+                image.load()
+        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+            raise BadValueError(wanted) from None
+        return content
+
+
+def _gaps(record: type[Value], given: dict[str, Any], values: dict[str, Any]) -> Iterator[str]:
+    """What the keys of one table need of each other."""
+    if record is Setup and not given.get("companies"):
+        yield "needs at least one table [companies.NAME]"
+    if record is Company:
+        if not given.keys() & {"vat_id", "tax_number"}:
+            yield "needs vat_id or tax_number"
+        if "creditor_id" not in given and any(each.direct_debit for each in values.get("customers", {}).values()):
+            yield "needs creditor_id, since a customer pays by direct_debit"
+        if values.get("country") == "DE" and not re.fullmatch(r"\d{5}", values.get("post_code", "00000")):
+            yield "needs a post_code of five digits; put one with a leading zero in quotes"
+    if record is VatTreatment and values.get("category") == "E" and not given.keys() & {"reason", "reason_code"}:
+        yield "needs a reason or a reason_code, which an exempt invoice must state"
+    if record is Smtp and ("user" in given) != ("password_secret" in given):
+        yield "needs both user and password_secret, or neither"
+
+
+def _plain(hint: Any, raw: object) -> Any:
+    if get_origin(hint) is tuple:
+        parts = [_plain(str, each) for each in (raw if isinstance(raw, list) else [raw])]
+        return split_addresses(";".join(filter(None, parts))) or None
+    options = _options(hint)
+    kind, wanted = (kinds.choice(options.values()), f"one of {', '.join(options)}") if options else _SCALARS[hint]
+    try:
+        return kind.read(raw.isoformat() if isinstance(raw, date) else raw)
+    except kinds.MisfitError:
+        raise BadValueError(wanted) from None
+
+
+def _options(hint: Any) -> dict[str, str]:
+    if get_origin(hint) is Literal:
+        return {option: option for option in get_args(hint)}
+    return {option.lower(): option for option in hint} if issubclass(hint, StrEnum) else {}
+
+
+def _table(raw: object) -> dict[str, Any]:
+    if not isinstance(raw, dict):
+        raise BadValueError("a table")
+    return raw
+
+
+@cache
+def _fields(record: type[Value]) -> dict[str, FieldInfo]:
+    return {field.name: field for field in fields(record)}
+
+
+def _joined(path: str, key: str) -> str:
+    written = key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else json.dumps(quote(key), ensure_ascii=False)
+    return f"{path}.{written}" if path else written
