@@ -7,7 +7,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
-class OfficialRulesHook(BuildHookInterface[Any, Any]):
+class OfficialRulesHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         # The compiler is part of the package that is being built, which is not installed yet.
         sys.path.insert(0, str(Path(self.root, "shared")))

@@ -12,6 +12,7 @@ from einvoice.official.compiler.extracts import catalogue, code_lists
 from einvoice.official.compiler.pinned import pinned_configuration
 from einvoice.official.compiler.schemas import copy_schema
 from einvoice.official.compiler.schematron import Schematron, read_schematron
+from einvoice.official.compiler.stylesheet import write_stylesheet
 
 
 def chosen_configuration() -> Configuration:
@@ -64,6 +65,7 @@ def _rule_file(stylesheet: Path, schematron: Schematron, rules: Path) -> dict[st
     folder = rules / stylesheet.stem.replace("-validation", "")
     folder.mkdir(parents=True)
     shutil.copyfile(stylesheet, folder / "official.xsl")
+    (folder / "exact.xsl").write_bytes(write_stylesheet(schematron))
     return {"name": folder.name, "title": schematron.title, "sha256": sha256(stylesheet.read_bytes()).hexdigest()}
 
 

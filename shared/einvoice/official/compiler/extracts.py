@@ -23,7 +23,7 @@ def code_lists(assertions: list[Assertion]) -> dict[str, list[str]]:
     """A code counts if the rule of either syntax lists it."""
     lists = {}
     for name, rule in _CODE_RULES.items():
-        literals = (text for each in assertions if each.id == rule for text in re.findall("'([^']*)'", each.fails_if))
+        literals = (node.string or "" for each in assertions if each.id == rule for node in each.fails_if.walk())
         lists[name] = sorted({code for text in literals for code in text.split()})
         if not lists[name]:
             raise BuildError(f"{rule} lists no codes for '{name}'.")

@@ -3,12 +3,16 @@
 The reader is strict. Whatever is not SchXslt's known scaffolding ends the build, so nothing is dropped unseen.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from lxml import etree
 
 from einvoice.official.compiler import BuildError
+from einvoice.official.compiler.subject import subject
+from einvoice.official.compiler.xpath import Node
+from einvoice.official.compiler.xpath_parser import parse
 from einvoice.official.levels import level_of
 
 XSL = "{http://www.w3.org/1999/XSL/Transform}"
@@ -21,15 +25,19 @@ _MATCHED = "schxslt:patterns-matched"
 class Assertion:
     id: str
     level: str
-    fails_if: str
+    fails_if: Node
+    about: str
     message: etree._Element  # text, and xsl:value-of
 
 
 @dataclass(frozen=True)
 class Rule:
-    context: str
+    context: Node
     variables: tuple[etree._Element, ...]
     assertions: tuple[Assertion, ...]
+
+    def with_tests(self, change: Callable[[Node], Node]) -> "Rule":
+        return replace(self, assertions=tuple(replace(a, fails_if=change(a.fails_if)) for a in self.assertions))
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,13 @@ class Schematron:
     namespaces: dict[str, str]
     declarations: tuple[etree._Element, ...]  # global variables, keys and functions
     patterns: tuple[tuple[Rule, ...], ...]
+    # What the passes add, by name.
+    shared: dict[str, Node] = field(default_factory=dict)  # computed at most once per document, when first needed
+    constants: dict[str, Node] = field(default_factory=dict)  # computed once per process
+    keys: dict[str, tuple[Node, Node]] = field(default_factory=dict)  # indexes: what they hold, and under what
+
+    def with_rules(self, change: Callable[[Rule], Rule]) -> "Schematron":
+        return replace(self, patterns=tuple(tuple(change(rule) for rule in pattern) for pattern in self.patterns))
 
     @property
     def assertions(self) -> list[Assertion]:
@@ -89,7 +104,7 @@ def _rule(template: etree._Element) -> tuple[str, Rule]:
     ):
         raise _unknown(template)
     assertions = tuple(_assertion(check) for check in body if check.tag != f"{_SVRL}fired-rule")
-    return body.attrib["pattern"], Rule(template.attrib["match"], tuple(variables), assertions)
+    return body.attrib["pattern"], Rule(parse(template.attrib["match"]), tuple(variables), assertions)
 
 
 def _assertion(check: etree._Element) -> Assertion:
@@ -104,7 +119,8 @@ def _assertion(check: etree._Element) -> Assertion:
     ):
         raise _unknown(hit)
     level = level_of(hit.get("flag") or hit.get("role"))
-    return Assertion(hit.get("id", "UNSPECIFIC"), level, check.attrib["test"], hit[1])
+    test = parse(check.attrib["test"])
+    return Assertion(hit.get("id", "UNSPECIFIC"), level, test, subject(test), hit[1])
 
 
 def _unknown(element: etree._Element) -> BuildError:

@@ -1,0 +1,5 @@
+"""KoSIT's verdict on an invoice, from the official schemas and rules, in this process."""
+
+from einvoice.adapters.kosit.verdict import validate
+
+__all__ = ["validate"]

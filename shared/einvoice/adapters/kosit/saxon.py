@@ -1,0 +1,40 @@
+"""Runs stylesheets on Saxon, which is loaded when it is first needed."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+
+class EvaluationError(Exception):
+    """A dynamic error of XPath, such as a function that takes one value and is given two."""
+
+
+class Document:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._tree = None
+
+    def transformed(self, stylesheet: Path) -> str:
+        from saxonche import PySaxonApiError
+
+        executable = _compiled(stylesheet)
+        try:
+            if self._tree is None:
+                self._tree = _processor().parse_xml(xml_text=self._text, encoding="UTF-8")
+            return str(executable.transform_to_string(xdm_node=self._tree, encoding="UTF-8"))
+        except PySaxonApiError as error:
+            raise EvaluationError(str(error)) from error
+
+
+@cache
+def _processor() -> Any:
+    from saxonche import PySaxonProcessor
+
+    processor = PySaxonProcessor(license=False)
+    processor.set_configuration_property("http://saxon.sf.net/feature/allowedProtocols", "file")
+    return processor
+
+
+@cache
+def _compiled(stylesheet: Path) -> Any:
+    return _processor().new_xslt30_processor().compile_stylesheet(stylesheet_file=str(stylesheet))
