@@ -1,0 +1,52 @@
+"""The invoice model to and from UBL and CII. `ubl` and `cii` map each business term once, for both directions."""
+
+from lxml import etree
+from msgspec.structs import replace
+
+from einvoice.domain.finding import Finding, UnreadableError
+from einvoice.domain.invoice import Invoice
+from einvoice.domain.terms import Format
+from einvoice.domain.value import Value
+from einvoice.formats import xml_input
+from einvoice.formats.syntax import cii, fitting, reader, ubl, writer
+
+DEFAULT_BUSINESS_PROCESS = "urn:fdc:peppol.eu:2017:poacc:billing:01:1.0"
+"""XRechnung requires BT-23, and names this value for senders whose buyer has given them none."""
+
+
+class Reading(Value):
+    invoice: Invoice
+    format: Format
+    uncarried: tuple[Finding, ...] = ()  # what the model cannot hold; it matters only to a conversion
+
+
+class Written(Value):
+    xml: bytes
+    findings: tuple[Finding, ...] = ()
+
+
+def read_invoice(root: etree._Element) -> Reading:
+    """Reads any profile, without judging it. Raises `UnreadableError` for another document or a malformed value."""
+    syntax = xml_input.syntax_of(root)
+    if syntax is None:
+        raise UnreadableError(*filter(None, [xml_input.unsupported_specification(root)]))
+    xrechnung = "xrechnung" in (xml_input.specification_of(root) or "")
+    if syntax == "CII":
+        invoice, leftovers = reader.read(cii.TABLE, root)
+        found = Format.XRECHNUNG_CII if xrechnung else Format.EN16931_CII
+    else:
+        invoice, leftovers = reader.read(ubl.table(credit_note=syntax == "CreditNote"), root)
+        invoice, found = fitting.from_ubl(invoice), Format.XRECHNUNG_UBL if xrechnung else Format.EN16931_UBL
+    return Reading(invoice=invoice, format=found, uncarried=leftovers.findings(invoice))
+
+
+def write_invoice(invoice: Invoice, format: Format) -> Written:
+    """The same invoice always gives the same bytes. The findings are warnings, on what the syntax has no room for."""
+    if format.is_xrechnung and not invoice.business_process:
+        invoice = replace(invoice, business_process=DEFAULT_BUSINESS_PROCESS)
+    if format.is_ubl:
+        table, (invoice, findings) = ubl.table(credit_note=invoice.is_credit_note), fitting.for_ubl(invoice)
+    else:
+        table, (invoice, findings) = cii.TABLE, fitting.for_cii(invoice)
+    specification = xml_input.XRECHNUNG if format.is_xrechnung else xml_input.EN16931
+    return Written(xml=writer.write(table, invoice, specification), findings=findings)

@@ -1,0 +1,50 @@
+"""What reading and writing UBL and CII can find."""
+
+from einvoice.domain.finding import Remedy, Rule, Severity
+from einvoice.domain.terms import Stage
+
+MALFORMED_VALUE = Rule(
+    id="XML-VALUE",
+    stage=Stage.SOURCE,
+    severity=Severity.ERROR,
+    remedy=Remedy.CORRECTION,
+    en="{field} ({term}, line {row} of the XML) is “{value}”. It must be {expected}.",
+    de="{field} ({term}, Zeile {row} des XML) lautet „{value}“. Erwartet wird {expected}.",
+)
+NOT_CARRIED = Rule(
+    id="XML-NOT-CARRIED",
+    stage=Stage.SOURCE,
+    severity=Severity.WARNING,
+    remedy=Remedy.NONE,
+    en="The converted invoice lacks {field} ({count}×, first in line {row} of the XML): {reason}. "
+    "To keep it, send the invoice in its own format.",
+    de="In der umgewandelten Rechnung fehlt {field} ({count}×, zuerst in Zeile {row} des XML): {reason}. "
+    "Um es zu erhalten, die Rechnung in ihrem eigenen Format senden.",
+)
+AMOUNT_NOT_CARRIED = Rule(
+    id="XML-AMOUNT-NOT-CARRIED",
+    stage=Stage.SOURCE,
+    severity=Severity.ERROR,
+    remedy=Remedy.NEW_EVENT,
+    en="A conversion cannot carry {field} ({count}×, first in line {row} of the XML): {reason}. "
+    "Without it {total} would be wrong. Send the invoice in its own format.",
+    de="Eine Umwandlung kann {field} nicht übernehmen ({count}×, zuerst in Zeile {row} des XML): {reason}. "
+    "Ohne diese Angabe wäre {total} falsch. Die Rechnung in ihrem eigenen Format senden.",
+)
+MORE_NOT_CARRIED = Rule(
+    id="XML-MORE-NOT-CARRIED",
+    stage=Stage.SOURCE,
+    severity=Severity.WARNING,
+    remedy=Remedy.NONE,
+    en="The converted invoice lacks {count} more kinds of element. To keep them, send the invoice in its own format.",
+    de="In der umgewandelten Rechnung fehlen {count} weitere Arten von Elementen. "
+    "Um sie zu erhalten, die Rechnung in ihrem eigenen Format senden.",
+)
+NO_ROOM = Rule(
+    id="XML-NO-ROOM",
+    stage=Stage.GENERATE,
+    severity=Severity.WARNING,
+    remedy=Remedy.NONE,
+    en="{syntax} holds only one {what} ({field}), so the XML lacks: {value}.",
+    de="{syntax} hat nur für eine {what} Platz ({field}); im XML fehlt deshalb: {value}.",
+)
