@@ -21,7 +21,7 @@ class Document:
         try:
             if self._tree is None:
                 self._tree = _processor().parse_xml(xml_text=self._text, encoding="UTF-8")
-            return str(executable.transform_to_string(xdm_node=self._tree, encoding="UTF-8"))
+            return str(executable.transform_to_string(xdm_node=self._tree))
         except PySaxonApiError as error:
             raise EvaluationError(str(error)) from error
 

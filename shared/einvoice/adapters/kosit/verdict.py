@@ -56,4 +56,7 @@ def _scenario(root: etree._Element) -> Scenario:
 
 def _text(xml: bytes, root: etree._Element) -> str:
     """The document with its comments, which the tree lacks: a comment splits a text, and some rules notice."""
-    return xml.decode(root.getroottree().docinfo.encoding).removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}")
+    try:
+        return xml.decode(root.getroottree().docinfo.encoding).removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}")
+    except (LookupError, UnicodeError):  # libxml2 reads more encodings than Python does
+        return etree.tostring(root, encoding="unicode")
