@@ -1,0 +1,161 @@
+"""The one place that classifies errors, by the codes of AWS, HTTP and SMTP.
+
+What is not known to be final is recoverable: a needless retry costs little, and the attempts run out. For a send
+it is the other way round: what does not prove that nothing left is an unknown delivery.
+"""
+
+import ssl
+from collections.abc import Iterator
+from datetime import timedelta
+from http import HTTPStatus
+
+from botocore import exceptions as aws
+
+from einvoice.domain.failure import FailureError, Kind
+from einvoice.domain.finding import UnreadableError, quote
+
+RATE_WAIT = timedelta(seconds=30)
+QUOTA_WAIT = timedelta(hours=1)  # the quota is over a rolling 24 hours, so room returns bit by bit
+
+_AWS_CODES = {
+    Kind.AUTHENTICATION: """
+        AccessDenied AccessDeniedException AllAccessDisabled NotAuthorized AuthorizationError OptInRequired 403
+        UnrecognizedClientException InvalidClientTokenId InvalidAccessKeyId InvalidToken InvalidSecurity
+        InvalidSignatureException SignatureDoesNotMatch IncompleteSignature IncompleteSignatureException
+        MissingAuthenticationToken MissingAuthenticationTokenException
+        KmsAccessDenied KmsDisabled KMS.AccessDeniedException KMS.DisabledException DecryptionFailure InvalidKeyId
+        AccountSuspendedException SendingPausedException MailFromDomainNotVerifiedException
+    """,
+    Kind.PERMANENT: """
+        ValidationException ValidationError SerializationException ItemCollectionSizeLimitExceededException
+        ResourceNotFoundException InvalidParameterException InvalidRequestException
+        NoSuchBucket NoSuchKey NoSuchVersion 404 InvalidArgument InvalidRequest InvalidObjectState EntityTooLarge
+        KeyTooLongError MalformedXML MethodNotAllowed KMS.NotFoundException
+        QueueDoesNotExist AWS.SimpleQueueService.NonExistentQueue InvalidMessageContents InvalidParameterValue
+        KmsNotFound ParameterNotFound ParameterVersionNotFound
+        MessageRejected BadRequestException NotFoundException
+    """,
+}
+_AWS_KINDS = {code: kind for kind, codes in _AWS_CODES.items() for code in codes.split()}
+_SES_THROTTLES = {"TooManyRequestsException", "Throttling", "ThrottlingException", "LimitExceededException"}
+_NO_CREDENTIALS = (aws.NoCredentialsError, aws.PartialCredentialsError)
+_BEFORE_THE_REQUEST = (
+    *_NO_CREDENTIALS,
+    aws.CredentialRetrievalError,
+    aws.ParamValidationError,
+    aws.EndpointConnectionError,
+    aws.ConnectTimeoutError,
+)
+
+_HTTP_AUTHENTICATION = {401, 403, 407}
+_HTTP_TRY_AGAIN = {408, 409, 423, 425, 429}
+_SMTP_AUTHENTICATION = {530, 534, 535, 538}  # RFC 4954
+
+
+def classify(error: Exception) -> FailureError:
+    """For any exception out of a stage. Foreign text is left out, since it may hold invoice content or a secret."""
+    if isinstance(error, FailureError):
+        return error
+    if isinstance(error, UnreadableError):
+        return FailureError(Kind.PERMANENT, str(error))
+    if isinstance(error, aws.ClientError):
+        return _aws_refusal(error)
+    name = type(error).__name__
+    if isinstance(error, _NO_CREDENTIALS):
+        return FailureError(Kind.AUTHENTICATION, f"There are no AWS credentials ({name}).")
+    if isinstance(error, aws.ParamValidationError):
+        return FailureError(Kind.PERMANENT, f"AWS would not take the request ({name}).")
+    if isinstance(error, aws.ConnectionError | aws.HTTPClientError):
+        return FailureError(Kind.RECOVERABLE, f"AWS did not answer ({name}).")
+    return FailureError(Kind.RECOVERABLE, f"An unexpected error occurred ({name}).")
+
+
+def classify_send(error: Exception) -> FailureError:
+    """For any exception out of SES's SendEmail, when the client makes a single attempt."""
+    if isinstance(error, aws.ClientError):
+        code, said = _code_and_message(error)
+        status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
+        refused = 400 <= status < 500 if status else code in _AWS_KINDS or code in _SES_THROTTLES
+        if not refused:
+            return unknown_delivery("SES", f"it answered {code or status}")
+        if code in _SES_THROTTLES or status == HTTPStatus.TOO_MANY_REQUESTS:
+            return _busy("SES", said)
+        return FailureError(_aws_refusal(error).kind, f"SES refused the mail with {code}: {quote(said)}")
+    # An SSLError alone proves nothing: botocore raises it for a broken answer too.
+    if isinstance(error, _BEFORE_THE_REQUEST) or _untrusted_certificate(error):
+        return classify(error)
+    return unknown_delivery("SES", type(error).__name__)
+
+
+def unknown_delivery(service: str, cause: str) -> FailureError:
+    return FailureError(Kind.UNKNOWN_DELIVERY, f"{service} did not confirm the mail ({cause}). It may have left.")
+
+
+def http_refusal(service: str, status: int) -> FailureError:
+    """For a status that the service's contract does not give a meaning."""
+    answered = f"{service} answered HTTP {status}."
+    if status in _HTTP_AUTHENTICATION:
+        return FailureError(Kind.AUTHENTICATION, f"{answered} Check its credentials and access rules.")
+    if 300 <= status < 400:
+        return FailureError(Kind.PERMANENT, f"{answered} Redirects are not followed: put the final URL in the setup.")
+    final = 400 <= status < 500 and status not in _HTTP_TRY_AGAIN
+    return FailureError(Kind.PERMANENT if final else Kind.RECOVERABLE, answered)
+
+
+def smtp_refusal(what: str, code: int, reply: str, *, at_login: bool = False) -> FailureError:
+    """For a reply by which the server has not taken the mail. One to a login may echo the password, and is left out."""
+    message = f"The SMTP server refused {what} with {code}" + ("." if at_login else f": {quote(reply)}")
+    if code == 454 and "Throttling failure" in reply:  # SES's SMTP interface
+        return _busy("The SMTP server", reply)
+    if not 500 <= code < 600:
+        return FailureError(Kind.RECOVERABLE, message)
+    return FailureError(Kind.AUTHENTICATION if at_login or code in _SMTP_AUTHENTICATION else Kind.PERMANENT, message)
+
+
+def no_answer(service: str, error: BaseException) -> FailureError:
+    """For a connection that failed, broke or ran out of time, where trying again does no harm."""
+    if untrusted := _untrusted_certificate(error):
+        return FailureError(Kind.AUTHENTICATION, f"{service} has an untrusted certificate: {untrusted.verify_message}.")
+    causes = list(_causes(error))
+    if any(isinstance(cause, TimeoutError) for cause in causes):
+        return FailureError(Kind.RECOVERABLE, f"{service} did not answer in time.")
+    return FailureError(
+        Kind.RECOVERABLE, f"{service} could not be reached, or broke off ({type(causes[-1]).__name__})."
+    )
+
+
+def _aws_refusal(error: aws.ClientError) -> FailureError:
+    code, said = _code_and_message(error)
+    kind = _AWS_KINDS.get(code, Kind.RECOVERABLE)
+    # Lambda may freeze a process between signing a request and sending it.
+    if "Signature expired" in said:
+        kind = Kind.RECOVERABLE
+    reasons = [reason.get("Code") for reason in error.response.get("CancellationReasons", ())]
+    if {"ValidationError", "ItemCollectionSizeLimitExceeded"}.intersection(reasons):
+        kind = Kind.PERMANENT
+    # A denial names the role, the action and the resource. Other messages may quote the request.
+    detail = f": {said}" if code.startswith("AccessDenied") and said else "."
+    return FailureError(kind, f"AWS answered {error.operation_name} with {code or 'an error'}{detail}")
+
+
+def _code_and_message(error: aws.ClientError) -> tuple[str, str]:
+    details = error.response.get("Error", {})
+    return details.get("Code") or "", details.get("Message") or ""
+
+
+def _busy(service: str, said: str) -> FailureError:
+    """SES has the same codes for its rate and for its daily quota. Only the text tells them apart."""
+    if "daily" in said.lower():
+        return FailureError(Kind.BUSY, f"{service}'s daily quota is used up.", wait=QUOTA_WAIT)
+    return FailureError(Kind.BUSY, f"{service}'s sending rate is used up.", wait=RATE_WAIT)
+
+
+def _untrusted_certificate(error: BaseException) -> ssl.SSLCertVerificationError | None:
+    return next((cause for cause in _causes(error) if isinstance(cause, ssl.SSLCertVerificationError)), None)
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    """The error and what lies behind it, since each library wraps the socket's error in its own."""
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__

@@ -1,0 +1,142 @@
+"""The mail that carries a document, and the names of its files."""
+
+import re
+import unicodedata
+from binascii import b2a_base64, b2a_qp
+from datetime import datetime
+from typing import Protocol
+
+from einvoice.domain.entry import Entry, Mail, name_of
+from einvoice.domain.failure import FailureError, Kind
+from einvoice.domain.setup import Company
+from einvoice.domain.value import Value
+from einvoice.formats.mail_address import ascii_address
+from einvoice.formats.mail_wording import subject_and_text
+
+LARGEST_MAIL = 10_000_000  # bytes, encoded; many receivers take no more
+LONGEST_STEM = 100
+LONGEST_HEADER = 250  # characters; even one unbroken word then stays within the 998 of a line in RFC 5322
+
+_MEDIA_TYPES = {"xml": "application/xml", "pdf": "application/pdf"}
+_BOUNDARY = "=_einvoice"  # neither base64 nor quoted-printable can hold "=_"
+_BASE64_LINE = 76
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue", "ß": "ss"})
+
+
+class Envelope(Value):
+    """The addresses are as the user wrote them. `raw` is ASCII with CRLF, and names no blind copy."""
+
+    sender: str
+    to: tuple[str, ...]
+    bcc: tuple[str, ...]
+    raw: bytes
+    tags: dict[str, str]
+
+    @property
+    def author(self) -> str:
+        """The From header, unfolded: the sender with the company's name."""
+        header = re.match(rb"From:(.*(?:\n .*)*)", self.raw)
+        return " ".join(header[1].decode().split()) if header else ascii_address(self.sender)
+
+
+class Accepted(Value):
+    message_id: str
+    refused: tuple[str, ...] = ()  # of `to` and `bcc`: these get nothing, while at least one of `to` does
+
+
+class Mailer(Protocol):
+    def send(self, envelope: Envelope) -> Accepted:
+        """One attempt. Raises only FailureError, and every kind but UNKNOWN_DELIVERY asserts that nothing left."""
+
+
+def file_name(number: str, extension: str) -> str:
+    """ASCII that is safe in a path, a header and a shell. Different numbers may share a name."""
+    spelled = unicodedata.normalize("NFKD", unicodedata.normalize("NFC", number).translate(_UMLAUTS))
+    unaccented = "".join(char for char in spelled if not unicodedata.combining(char))
+    stem = re.sub(r"[^A-Za-z0-9._-]+|\.{2,}", "_", unaccented).lstrip("._-")[:LONGEST_STEM].rstrip("._")
+    # Windows takes these for devices, whatever follows the first dot.
+    if re.match(r"(?i)(CON|PRN|AUX|NUL|COM\d|LPT\d)(\.|$)", stem):
+        stem = f"_{stem}"
+    return f"{stem or 'invoice'}.{extension}"
+
+
+def compose(entry: Entry, company: Company, mail: Mail, xml_or_pdf: dict[str, bytes], now: datetime) -> Envelope:
+    """`xml_or_pdf` maps "xml" and "pdf" to the bytes to attach. The same arguments give the same bytes."""
+    from email.utils import format_datetime
+
+    sender = company.mail_from or company.email
+    origin = ascii_address(sender)
+    subject, text = subject_and_text(entry, company, trial=mail.redirected)
+    headers = {
+        "From": f"{_display_name(company.name)}\r\n <{origin}>",
+        "To": ",\r\n ".join(map(ascii_address, mail.recipients)),
+        "Reply-To": company.reply_to and ascii_address(company.reply_to),
+        "Subject": _encoded("Subject", _one_line(subject)),
+        "Date": format_datetime(now),
+        "Message-ID": f"<{name_of(entry.id, mail.tag)}@{origin.rpartition('@')[2]}>",
+        "MIME-Version": "1.0",
+        "Content-Type": f'multipart/mixed; boundary="{_BOUNDARY}"',
+    }
+    attachments = (_attachment(entry.key.number, kind, xml_or_pdf[kind]) for kind in _MEDIA_TYPES if kind in xml_or_pdf)
+    parts = [_head(headers), _text_part(text), *attachments]
+    raw = f"\r\n--{_BOUNDARY}\r\n".encode().join(parts) + f"\r\n--{_BOUNDARY}--\r\n".encode()
+    if len(raw) > LARGEST_MAIL:
+        raise FailureError(
+            Kind.PERMANENT,
+            f"The mail would be {len(raw) / 1e6:.1f} MB, above the limit of {LARGEST_MAIL // 1_000_000} MB. "
+            "Send a correction with smaller attachments, or download the invoice and deliver it another way.",
+        )
+    addressed = {address.casefold() for address in mail.recipients}
+    bcc = () if mail.redirected else tuple(address for address in company.bcc if address.casefold() not in addressed)
+    return Envelope(sender=sender, to=mail.recipients, bcc=bcc, raw=raw, tags={"entry": entry.id, "mail": mail.tag})
+
+
+def _head(headers: dict[str, str | None]) -> bytes:
+    return "".join(f"{name}: {value}\r\n" for name, value in headers.items() if value).encode("ascii")
+
+
+def _text_part(text: str) -> bytes:
+    head = _head({"Content-Type": "text/plain; charset=utf-8", "Content-Transfer-Encoding": "quoted-printable"})
+    lines = "".join(f"{_printable(line)}\r\n" for line in text.splitlines())
+    return b"\r\n".join([head, b2a_qp(lines.encode())])
+
+
+def _attachment(number: str, kind: str, content: bytes) -> bytes:
+    """Always base64: in any text encoding, a relay may change the line ends of the archived bytes."""
+    name = file_name(number, kind)
+    head = _head(
+        {
+            "Content-Type": f'{_MEDIA_TYPES[kind]}; name="{name}"',
+            "Content-Disposition": f'attachment; filename="{name}"',
+            "Content-Transfer-Encoding": "base64",
+        }
+    )
+    encoded = b2a_base64(content, newline=False)
+    return b"\r\n".join([head, *[encoded[at : at + _BASE64_LINE] for at in range(0, len(encoded), _BASE64_LINE)]])
+
+
+def _display_name(name: str) -> str:
+    from email.utils import quote
+
+    name = _one_line(name)
+    return f'"{quote(name)}"' if _is_plain(name) else _encoded("From", name)
+
+
+def _encoded(header: str, text: str) -> str:
+    from email.header import Header
+
+    return Header(text, "us-ascii" if _is_plain(text) else "utf-8", 76, header).encode(linesep="\r\n")
+
+
+def _is_plain(text: str) -> bool:
+    """A reader would decode a user's "=?" as the start of an encoded word (RFC 2047), unless it is itself encoded."""
+    return text.isascii() and "=?" not in text
+
+
+def _one_line(text: str) -> str:
+    line = " ".join(_printable(text).split())
+    return line if len(line) <= LONGEST_HEADER else f"{line[: LONGEST_HEADER - 1]}…"
+
+
+def _printable(text: str) -> str:
+    return re.sub("[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]", " ", text)
