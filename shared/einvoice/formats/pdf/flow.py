@@ -20,6 +20,10 @@ def box(left: float, bottom: float, width: float, height: float, colour: str) ->
     return f"{colour} rg {left} {bottom} {width} {height} re f\n"
 
 
+def picture(name: str, left: float, bottom: float, width: float, height: float) -> str:
+    return f"q {width} 0 0 {height} {left:.2f} {bottom:.2f} cm/{name} Do Q\n"
+
+
 def rule(left: float, right: float, y: float, colour: str = HAIRLINE) -> str:
     return f"{colour} RG .5 w {left} {y} m {right} {y} l S\n"
 

@@ -14,6 +14,7 @@ INSET = 6  # of the text from the table's edges
 _NAME = 1
 _FLUSH_RIGHT = (False, False, True, False, True, True, True)
 _LEAST_NAME_WIDTH = 130
+_WIDEST_POSITION = 66
 _UNIT_GUTTER = 4
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
 
@@ -39,14 +40,19 @@ def add_items(flow: Flow, setter: Typesetter, say: Voice, lines: Sequence[Line])
     )
     table = [_texts(line, say) for line in lines]
     columns = _columns(heads, table)
+    details_width = columns[-1].x - columns[-1].width - GUTTER - columns[_NAME].x
 
     def row(line: Line, texts: Sequence[str]) -> Row:
         cells: list[Cell] = [
             (x, setter.lines(text, BODY, width, right=right))
             for text, (x, width, right) in zip(texts, columns, strict=True)
         ]
-        for detail in _details(line, say):
-            cells[_NAME][1].extend(setter.lines(detail, LABEL, columns[_NAME].width))
+        if details := _details(line, say):
+            # They start below the row's other text, and so may run on under the figures.
+            name = cells[_NAME][1]
+            name += [""] * (Row(cells).depth - len(name))
+            for detail in details:
+                name += setter.lines(detail, LABEL, details_width)
         return Row(cells, padding=4, ruled=True)
 
     head_cells = [
@@ -81,6 +87,7 @@ def _columns(heads: Sequence[str], table: Sequence[Sequence[str]]) -> list[_Colu
         0 if index == _NAME else int(min(room, max(SMALL_STRONG.width(head), _widest(texts)))) + 2
         for index, (head, texts) in enumerate(zip(heads, zip(*table, strict=True), strict=True))
     ]
+    widths[0] = min(widths[0], _WIDEST_POSITION)
     while room - sum(widths) < _LEAST_NAME_WIDTH:
         widths[widths.index(max(widths))] -= 1
     widths[_NAME] = room - sum(widths)

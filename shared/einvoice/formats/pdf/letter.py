@@ -6,12 +6,12 @@ from einvoice.domain.artifact import Artifact
 from einvoice.formats import wording
 from einvoice.formats.pdf import particulars
 from einvoice.formats.pdf.design import BODY, FINE, GUTTER, HEADING, LABEL, LEFT, RIGHT, SMALL, TITLE, WIDTH
-from einvoice.formats.pdf.flow import Flow, Row, text
+from einvoice.formats.pdf.flow import Flow, Row, picture, text
 from einvoice.formats.pdf.items import add_items
 from einvoice.formats.pdf.logo import Logo
-from einvoice.formats.pdf.payment_code import draw_code, transfer_order
+from einvoice.formats.pdf.payment_code import code_image, transfer_order
 from einvoice.formats.pdf.pdfa import Document
-from einvoice.formats.pdf.stationery import FIRST_PAGE_TOP, LATER_PAGE_TOP, Stationery
+from einvoice.formats.pdf.stationery import FIRST_PAGE_TOP, LATER_PAGE_TOP, LOGO, Stationery
 from einvoice.formats.pdf.sums import add_sums
 from einvoice.formats.pdf.typesetting import Style, Typesetter
 from einvoice.formats.pdf.voice import Fact, Voice, joined
@@ -20,6 +20,7 @@ _REGULATORY = "REG"  # the subject of a note that holds the details which a busi
 _SECTION_GAP = 12
 _LONGEST_OPENING = 100  # points; longer notes would push the lines off the first page, and so follow them
 _LABEL_WIDTH = 92
+_CODE = "PaymentCode"
 _CODE_SIZE, _CODE_MARGIN = 74, 14  # the margin is the quiet zone of four modules
 
 
@@ -28,6 +29,7 @@ class Letter:
         self.setter = Typesetter()
         self._invoice = invoice = artifact.invoice
         self._logo = logo
+        self._images = {LOGO: logo.image} if logo else {}
         self._from_buyer = artifact.letterhead.from_buyer
         self._sender, self._recipient = (
             (invoice.buyer, invoice.seller) if self._from_buyer else (invoice.seller, invoice.buyer)
@@ -65,7 +67,7 @@ class Letter:
             language=say.language,
             pages=self._finished_pages(subject),
             subsets=self.setter.subsets,
-            logo=self._logo.image if self._logo else None,
+            images=self._images,
         )
 
     def _add_payment(self) -> None:
@@ -84,7 +86,8 @@ class Letter:
         top = _SECTION_GAP + 4
         height = top + _CODE_SIZE + _CODE_MARGIN
         flow.keep_together(rows, at_least=height)
-        flow.draw(draw_code(order, RIGHT - _CODE_SIZE, flow.y - top, _CODE_SIZE))
+        self._images[_CODE] = code_image(order)
+        flow.draw(picture(_CODE, RIGHT - _CODE_SIZE, flow.y - top - _CODE_SIZE, _CODE_SIZE, _CODE_SIZE))
         flow.draw(text(RIGHT - _CODE_SIZE, flow.y - height, caption))
         for row in rows:
             flow.add(row)

@@ -5,9 +5,9 @@ from functools import lru_cache
 from io import BytesIO
 from typing import NamedTuple
 
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
-from einvoice.formats.pdf.objects import deflated, stream
+from einvoice.formats.pdf.objects import deflated, image_entries, stream
 
 MOST_PIXELS = 50_000_000
 _BOX_WIDTH, _BOX_HEIGHT = 185, 62  # points
@@ -30,12 +30,12 @@ def prepare_logo(file: bytes) -> Logo:
     try:
         source = Image.open(BytesIO(file), formats=("PNG", "JPEG"))
         image = _on_white(_in_srgb(_reduced(source), source.info.get("icc_profile")))
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise LogoError("neither PNG nor JPEG") from error
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise LogoError(str(error)) from error
 
-    entries = f"/Subtype/Image/Width {image.width}/Height {image.height}/ColorSpace/DeviceRGB/BitsPerComponent 8"
+    entries = image_entries(image.width, image.height, "DeviceRGB")
     encoded = deflated(image.tobytes(), entries, zlib.Z_DEFAULT_COMPRESSION)
     if len(encoded) > _LARGEST_LOSSLESS:
         jpeg = BytesIO()

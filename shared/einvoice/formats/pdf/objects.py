@@ -14,6 +14,10 @@ def deflated(data: bytes, entries: str = "", level: int = zlib.Z_BEST_SPEED) -> 
     return stream(zlib.compress(data, level), f"{entries}/Filter/FlateDecode")
 
 
+def image_entries(width: int, height: int, colour_space: str, bits: int = 8) -> str:
+    return f"/Subtype/Image/Width {width}/Height {height}/ColorSpace/{colour_space}/BitsPerComponent {bits}"
+
+
 class Objects:
     def __init__(self) -> None:
         self._bodies: list[bytes] = []

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from einvoice.domain.invoice import Attachment, Contact, Invoice, Note, Party
+from einvoice.domain.invoice import Attachment, Contact, Delivery, Invoice, Note, Party
 from einvoice.formats.pdf import vocabulary
 from einvoice.formats.pdf.voice import Fact, Voice, joined, listed, qualified
 
@@ -46,17 +46,18 @@ def key_facts(invoice: Invoice, say: Voice, *, to_seller: bool) -> list[Fact]:
 def further_facts(invoice: Invoice, say: Voice, *, to_seller: bool) -> list[Fact]:
     """All that has no place in the letterhead, the table or the payment section."""
     recipient = invoice.seller if to_seller else invoice.buyer
-    delivery = invoice.delivery
+    delivery = invoice.delivery or Delivery()
     vat_point = joined(", ", say.day(invoice.vat_point_date), say.code(vocabulary.VAT_POINTS, invoice.vat_point_code))
     return say.facts(
-        ("Lieferanschrift", "Deliver to", delivery and joined(", ", delivery.name, *say.address(delivery.address))),
-        ("Lieferort", "Delivery location", delivery and say.identifier(delivery.location)),
+        ("Lieferanschrift", "Deliver to", joined(", ", delivery.name, *say.address(delivery.address))),
+        ("Lieferort", "Delivery location", say.identifier(delivery.location)),
         (*(("Verkäufer", "Seller") if to_seller else ("Käufer", "Buyer")), _background(recipient, say)),
         ("Steuervertreter", "Tax representative", whole_party(invoice.tax_representative, say)),
         ("Wareneingang", "Receiving advice", invoice.receiving_advice),
         ("Ausschreibung, Los", "Tender or lot", invoice.tender),
         ("Abrechnungsobjekt", "Invoiced object", say.identifier(invoice.invoiced_object)),
         ("Kontierung", "Accounting reference", invoice.accounting_reference),
+        ("Währung", "Currency", invoice.currency if invoice.totals.gross is None else None),
         ("Steuerzeitpunkt", "VAT point", vat_point),
         *(("Anlage", "Attachment", _attachment(attachment)) for attachment in invoice.attachments),
         ("Geschäftsprozess", "Business process", invoice.business_process),
@@ -79,6 +80,8 @@ def payment_terms(invoice: Invoice, say: Voice) -> str:
         span = say(f"{days} Tag", f"{days} day") + ("" if days == "1" else say("en", "s"))
         if term["kind"] == "VERZUG":
             return say(f"{rate} Verzugszinsen{base} nach {span}.", f"{rate} interest on arrears{base} after {span}.")
+        if not Decimal(term["percent"]):
+            return say(f"Ohne Abzug bei Zahlung innerhalb von {span}.", f"No discount if paid within {span}.")
         return say(
             f"{rate} Skonto{base} bei Zahlung innerhalb von {span}.", f"{rate} discount{base} if paid within {span}."
         )
@@ -157,9 +160,8 @@ def _background(party: Party, say: Voice) -> str:
 
 def _identifiers(party: Party, say: Voice) -> str:
     """A tax number also serves as the identifier of a seller without a VAT ID, and is printed once."""
-    return ", ".join(
-        filter(party.tax_number.__ne__ if party.tax_number else None, map(say.identifier, party.identifiers))
-    )
+    identifiers = map(say.identifier, party.identifiers)
+    return ", ".join(each for each in identifiers if each != party.tax_number)
 
 
 def _attachment(attachment: Attachment) -> str:

@@ -2,11 +2,13 @@
 
 import re
 from decimal import Decimal
+from typing import cast
 
 import zxingcpp
 from stdnum.iso7064 import mod_97_10
 
 from einvoice.domain.invoice import Account, Invoice
+from einvoice.formats.pdf.objects import deflated, image_entries
 from einvoice.formats.wording import SELF_BILLED_TYPES
 
 _TRANSFERS = ("30", "58")  # UNTDID 4461
@@ -18,7 +20,6 @@ _REST_OF_SEPA = "AD|AL|CH|GB|GI|MC|MD|ME|MK|RS|SM|VA"
 _SEPA_IBAN = re.compile(f"(?:(?P<eea>{_EEA})|{_REST_OF_SEPA})[0-9]{{2}}[A-Z0-9]{{11,30}}")
 _BIC = re.compile("[A-Z0-9]{4}[A-Z]{2}[A-Z0-9]{2}([A-Z0-9]{3})?")
 _CREDITOR_REFERENCE = re.compile("RF[0-9]{2}[A-Z0-9]{1,21}")  # ISO 11649
-_DARK_RUN = re.compile(b"\0+")
 
 
 def transfer_order(invoice: Invoice) -> bytes | None:
@@ -44,18 +45,15 @@ def transfer_order(invoice: Invoice) -> bytes | None:
     return order if name and len(remittance) <= _LONGEST_REMITTANCE and len(order) <= _LONGEST_PAYLOAD else None
 
 
-def draw_code(order: bytes, left: int, top: int, size: int) -> str:
-    """Rectangles, since some viewers blur a small image when they enlarge it."""
+def code_image(order: bytes) -> bytes:
+    """The PDF object, at eight by eight pixels a module, since some viewers blur the edges of what they enlarge."""
     # The order names its own character set, so the symbol carries no ECI header.
     code = zxingcpp.create_barcode(order, zxingcpp.BarcodeFormat.QRCode, ec_level="M", eci=0)
     image = code.to_image(add_quiet_zones=False)
-    side, modules = image.shape[0], bytes(memoryview(image))
-    runs = [
-        f"{run.start() - y * side} {y} {len(run[0])} 1 re "
-        for y in range(side)
-        for run in _DARK_RUN.finditer(modules, y * side, (y + 1) * side)
-    ]
-    return f"q 0 0 0 rg {size / side:.4f} 0 0 {-size / side:.4f} {left} {top} cm {''.join(runs)}f Q\n"
+    side, modules = image.shape[0], bytes(cast(bytes, image))
+    # A module is a byte of 0 or 255, which at one bit a pixel is eight pixels already.
+    pixels = b"".join(modules[start : start + side] * 8 for start in range(0, len(modules), side))
+    return deflated(pixels, image_entries(side * 8, side * 8, "DeviceGray", bits=1))
 
 
 def _is_reachable(account: Account) -> bool:

@@ -15,7 +15,6 @@ from einvoice.formats.pdf import fonts
 from einvoice.formats.pdf.design import PAGE_HEIGHT, PAGE_WIDTH
 from einvoice.formats.pdf.objects import Objects, deflated, stream
 
-LOGO = "/Logo"
 _XML_NAME = "factur-x.xml"
 _UNDATED = date(2000, 1, 1)
 
@@ -56,7 +55,7 @@ class Document(NamedTuple):
     language: Language
     pages: list[str]
     subsets: Set[fonts.Subset]
-    logo: bytes | None
+    images: dict[str, bytes]  # the objects, by the names under which the pages draw them
 
 
 def assemble(document: Document, xml: bytes | None) -> bytes:
@@ -78,8 +77,8 @@ def assemble(document: Document, xml: bytes | None) -> bytes:
 
 def _pages(document: Document, objects: Objects) -> str:
     font_list = "".join(f"{subset.name} {fonts.embed(subset, objects)}" for subset in sorted(document.subsets))
-    images = f"/XObject<<{LOGO} {objects.add(document.logo)}>>" if document.logo else ""
-    resources = objects.add(f"<</Font<<{font_list}>>{images}>>")
+    images = "".join(f"/{name} {objects.add(image)}" for name, image in document.images.items())
+    resources = objects.add(f"<</Font<<{font_list}>>/XObject<<{images}>>>>")
     contents = [objects.add(deflated(page.encode(fonts.ENCODING))) for page in document.pages]
     shared = f"/Parent {objects.upcoming(len(contents))}/MediaBox[0 0 {PAGE_WIDTH} {PAGE_HEIGHT}]/Resources {resources}"
     kids = [objects.add(f"<</Type/Page{shared}/Contents {content}>>") for content in contents]

@@ -23,12 +23,12 @@ from einvoice.formats.pdf.design import (
     WIDTH,
     from_top,
 )
-from einvoice.formats.pdf.flow import rule, text
+from einvoice.formats.pdf.flow import picture, rule, text
 from einvoice.formats.pdf.logo import Logo
-from einvoice.formats.pdf.pdfa import LOGO
 from einvoice.formats.pdf.typesetting import Typesetter
 from einvoice.formats.pdf.voice import Fact, Voice, joined, listed
 
+LOGO = "Logo"
 FIRST_PAGE_TOP = from_top(98)
 LATER_PAGE_TOP = from_top(27)
 
@@ -65,10 +65,12 @@ class Stationery:
         return _FOLD_AND_PUNCH_MARKS + self._letterhead(logo) + self._window(recipient) + self._information(facts)
 
     def running_head(self, subject: str) -> str:
-        half, baseline = WIDTH / 2 - GUTTER, from_top(18)
+        """Page 1 has both parts in full, so one that is too long is left out."""
+        half = WIDTH / 2 - GUTTER
         name = self._setter.lines(self._sender.name, LABEL, half)
         title = self._setter.lines(subject, LABEL, half, right=True)
-        return text(LEFT, baseline, name[:2], _FOOTER_LEADING) + text(RIGHT, baseline, title[:2], _FOOTER_LEADING)
+        parts = ((LEFT, name), (RIGHT, title))
+        return "".join(text(x, from_top(16), lines, _FOOTER_LEADING) for x, lines in parts if len(lines) <= 3)
 
     def foot(self, page: int, pages: int) -> str:
         count = self._say(f"Seite {page} von {pages}", f"Page {page} of {pages}")
@@ -76,8 +78,7 @@ class Stationery:
 
     def _letterhead(self, logo: Logo | None) -> str:
         if logo:
-            left, bottom = RIGHT - logo.width, _LETTERHEAD_MIDDLE - logo.height / 2
-            return f"q {logo.width} 0 0 {logo.height} {left:.2f} {bottom:.2f} cm{LOGO} Do Q\n"
+            return picture(LOGO, RIGHT - logo.width, _LETTERHEAD_MIDDLE - logo.height / 2, logo.width, logo.height)
         name = self._setter.lines(self._sender.name, TITLE, WIDTH, right=True)
         return text(RIGHT, _LETTERHEAD_MIDDLE, name, 21) if len(name) <= 2 else ""
 
@@ -96,7 +97,7 @@ class Stationery:
     def _return_address(self) -> str:
         """The footer has it in full, so it is left out where it would not fit the window."""
         address = self._sender.address
-        place = address and joined(" · ", address.line1, joined(" ", address.post_code, address.city))
+        place = joined(" · ", address.line1, joined(" ", address.post_code, address.city)) if address else None
         lines = self._setter.lines(joined(" · ", self._sender.name, place), FINE, _WINDOW_WIDTH)
         if not 0 < len(lines) <= 3:
             return ""

@@ -12,8 +12,9 @@ from einvoice.formats.pdf.fonts import WESTERN, Subset, Weight
 
 STAND_IN = "\N{REPLACEMENT CHARACTER}"
 
-_WESTERN = frozenset(char for char in fonts.characters(WESTERN) if char.isprintable() or char == "\N{NO-BREAK SPACE}")
-_NOT_WESTERN = re.compile(f"[^{re.escape(''.join(sorted(_WESTERN)))}]")
+_WESTERN = "".join(filter(str.isprintable, fonts.characters(WESTERN))) + "\N{NO-BREAK SPACE}"
+_NOT_WESTERN = re.compile(f"[^{re.escape(_WESTERN)}]")
+_BEYOND_WESTERN = re.compile(f"({_NOT_WESTERN.pattern}+)")
 _ACCENTED = re.compile(".[\u0300-\u036f]{1,8}")  # bounded, since normalising a long run of marks takes quadratic time
 _BLANKS = re.compile("[ \t]+")
 _EMPTY_LINES = re.compile("\n{3,}")
@@ -75,13 +76,15 @@ class Typesetter:
         return STAND_IN
 
     def _mixed(self, text: str, style: Style, shift: int) -> str:
-        runs = [_western("", style, shift)]
-        for row, chars in groupby(text, lambda char: WESTERN if char in _WESTERN else ord(char) >> 8):
-            subset = Subset(style.weight, row)
-            self.subsets.add(subset)
-            codes = "".join(chars).encode(fonts.ENCODING) if row == WESTERN else bytes(ord(c) & 0xFF for c in chars)
-            runs.append(f"{subset.name} {style.size} Tf<{codes.hex()}>Tj")
-        return "".join(runs)
+        western, *rest = _BEYOND_WESTERN.split(text)
+        runs = [_western(western, style, shift)]
+        for beyond, western in zip(rest[::2], rest[1::2], strict=True):
+            for row, codes in groupby(map(ord, beyond), lambda code: code >> 8):
+                subset = Subset(style.weight, row)
+                self.subsets.add(subset)
+                runs.append(f"{subset.name} {style.size} Tf<{bytes(code & 0xFF for code in codes).hex()}>Tj")
+            runs.append(_western(western, style, 0))
+        return " ".join(runs)
 
 
 def _western(text: str, style: Style, shift: int) -> str:
@@ -90,14 +93,14 @@ def _western(text: str, style: Style, shift: int) -> str:
 
 
 def _wrap(paragraph: str, style: Style, limit: float) -> Iterator[tuple[str, int]]:
-    """Lines with their advances. They break at a space, else after a hyphen or the like, else anywhere."""
+    """Lines with their advances. They break at a space, else after a late hyphen or the like, else anywhere."""
     edges = array("q", accumulate(map(style.widths.__getitem__, paragraph), initial=0))
     start = 0
     while edges[-1] - edges[start] > limit:
         end = following = max(bisect_right(edges, edges[start] + limit, start) - 1, start + 1)
         if (space := paragraph.rfind(" ", start, end + 1)) > start:
             end, following = space, space + 1
-        elif (joint := max(paragraph.rfind(sign, start, end) for sign in "-/@")) > start:
+        elif (joint := max(paragraph.rfind(sign, start, end) for sign in "-/@")) > (start + end) // 2:
             end = following = joint + 1
         yield paragraph[start:end], edges[end] - edges[start]
         start = following
