@@ -23,8 +23,9 @@ CII_NAMESPACE = "urn:un:unece:uncefact:data:standard:"
 XML_SPACE = " \t\r\n"
 
 MOST_BYTES = 50_000_000
-MOST_MARKUP = 3_000_000  # tags and attributes; the parsed tree grows with these, not with the bytes
+MOST_MARKUP = 2_000_000  # tags and attributes; the parsed tree grows with these, not with the bytes
 DEEPEST = 64
+MOST_ATTRIBUTES = 64  # of one element; lxml lists them in quadratic time
 
 _SYNTAXES: dict[object, Syntax] = {
     f"{{{UBL_NAMESPACE}Invoice-2}}Invoice": "Invoice",
@@ -45,6 +46,7 @@ _OTHER_PROFILES = (
 )
 _EMBEDDED_NAMES = ("factur-x.xml", "xrechnung.xml", "zugferd-invoice.xml")
 _TOO_DEEP = etree.XPath(f"boolean({'/*' * (DEEPEST + 1)})")
+_CROWDED = etree.XPath(f"boolean(/descendant::*/@*[{MOST_ATTRIBUTES + 1}])")
 
 
 def _refusal(rule_id: str, *, en: str, de: str) -> Rule:
@@ -63,8 +65,9 @@ DOCTYPE = _refusal(
 )
 PAST_LIMIT = _refusal(
     "XML-LIMIT",
-    en="The file is past the limit of {limit}. Link large attachments instead, or split the invoice.",
-    de="Die Datei überschreitet die Grenze von {limit}. Große Anhänge verlinken oder die Rechnung aufteilen.",
+    en="The file is past the limit of {limit}. If the invoice really is that large, link its attachments or split it.",
+    de="Die Datei überschreitet die Grenze von {limit}. "
+    "Ist die Rechnung wirklich so groß, Anhänge verlinken oder sie aufteilen.",
 )
 NO_INVOICE = _refusal(
     "XML-NO-INVOICE",
@@ -100,8 +103,8 @@ PDF_WITHOUT_XML = _refusal(
 )
 PDF_AMBIGUOUS = _refusal(
     "XML-PDF-AMBIGUOUS",
-    en="The PDF embeds several invoices that differ. Export it with one.",
-    de="Das PDF enthält mehrere verschiedene Rechnungen. Mit nur einer exportieren.",
+    en="The PDF embeds several invoices. Export it with one.",
+    de="Das PDF enthält mehrere Rechnungen. Mit nur einer exportieren.",
 )
 
 _SIZE_LIMIT = f"{MOST_BYTES // 1_000_000} MB"
@@ -110,6 +113,7 @@ _MARKUP_LIMIT = Text(
     de=f"{MOST_MARKUP // 1_000_000} Millionen Tags und Attributen",
 )
 _DEPTH_LIMIT = Text(en=f"{DEEPEST} levels of nesting", de=f"{DEEPEST} Verschachtelungsebenen")
+_ATTRIBUTE_LIMIT = Text(en=f"{MOST_ATTRIBUTES} attributes on an element", de=f"{MOST_ATTRIBUTES} Attributen je Element")
 
 
 class Heading(Value):
@@ -147,6 +151,8 @@ def parse_xml(source: bytes | str) -> etree._Element:
         raise UnreadableError(DOCTYPE.finding("xml"))
     if _TOO_DEEP(root):
         raise _past(_DEPTH_LIMIT)
+    if _CROWDED(root):
+        raise _past(_ATTRIBUTE_LIMIT)
     return root
 
 
@@ -232,13 +238,15 @@ def heading(root: etree._Element) -> Heading:
 def _embedded_invoice(pdf: bytes) -> bytes:
     import pypdf
 
-    found: set[bytes] = set()
     with pypdf.apply_configuration(zlib_maximum_output_length=MOST_BYTES):
-        for attachment in pypdf.PdfReader(BytesIO(pdf)).attachment_list:
-            if {attachment.name.lower(), (attachment.alternative_name or "").lower()}.intersection(_EMBEDDED_NAMES):
-                found.add(attachment.content)
-            if len(found) > 1:
-                raise UnreadableError(PDF_AMBIGUOUS.finding("xml"))
+        candidates = [
+            attachment
+            for attachment in pypdf.PdfReader(BytesIO(pdf)).attachment_list
+            if {attachment.name.lower(), (attachment.alternative_name or "").lower()}.intersection(_EMBEDDED_NAMES)
+        ]
+        # Counted before they are unpacked, since each may be as large as the limit.
+        if len(candidates) > len(_EMBEDDED_NAMES) or len(found := {each.content for each in candidates}) > 1:
+            raise UnreadableError(PDF_AMBIGUOUS.finding("xml"))
     if not found:
         raise UnreadableError(PDF_WITHOUT_XML.finding("xml", names=", ".join(_EMBEDDED_NAMES)))
     return found.pop()

@@ -8,7 +8,7 @@ from einvoice.domain.invoice import Invoice
 from einvoice.domain.terms import Format
 from einvoice.domain.value import Value
 from einvoice.formats import xml_input
-from einvoice.formats.syntax import cii, fitting, reader, ubl, writer
+from einvoice.formats.syntax import cii, extension_codes, fitting, reader, ubl, writer
 
 DEFAULT_BUSINESS_PROCESS = "urn:fdc:peppol.eu:2017:poacc:billing:01:1.0"
 """XRechnung requires BT-23, and names this value for senders whose buyer has given them none."""
@@ -41,12 +41,12 @@ def read_invoice(root: etree._Element) -> Reading:
 
 
 def write_invoice(invoice: Invoice, format: Format) -> Written:
-    """The same invoice always gives the same bytes. The findings are warnings, on what the syntax has no room for."""
+    """The same invoice always gives the same bytes. The findings are warnings, on what the format has no room for."""
     if format.is_xrechnung and not invoice.business_process:
         invoice = replace(invoice, business_process=DEFAULT_BUSINESS_PROCESS)
+    specification, invoice, on_codes = extension_codes.specified(invoice, format)
     if format.is_ubl:
         table, (invoice, findings) = ubl.table(credit_note=invoice.is_credit_note), fitting.for_ubl(invoice)
     else:
         table, (invoice, findings) = cii.TABLE, fitting.for_cii(invoice)
-    specification = xml_input.XRECHNUNG if format.is_xrechnung else xml_input.EN16931
-    return Written(xml=writer.write(table, invoice, specification), findings=findings)
+    return Written(xml=writer.write(table, invoice, specification), findings=on_codes + findings)

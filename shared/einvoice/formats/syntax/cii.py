@@ -55,7 +55,7 @@ def _tax_registration(number: str, field: str, scheme: str) -> Node:
 
 # The tables are laid out by hand, so that their indentation is the document's.
 # fmt: off
-_VAT = fixed("ram:TypeCode", "VAT")
+_VAT = key("ram:TypeCode", "VAT", "")  # ZUGFeRD EXTENDED knows other taxes
 
 
 def _address(number: str, field: str, terms: str) -> Element:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from lxml import etree
 
-from einvoice.domain.finding import Finding, Text, quote
+from einvoice.domain.finding import LONGEST_QUOTE, Finding, Text, quote
 from einvoice.domain.invoice import Invoice
 from einvoice.formats.syntax import rules
 from einvoice.formats.syntax.notation import exact_sum
@@ -45,7 +45,7 @@ class Leftovers:
             kind.has_amount = kind.has_amount or _AMOUNTS(source)
 
     def add_value(self, source: etree._Element, attribute: str | None, text: str, *, surplus: bool) -> None:
-        self._count(path_of(source) + (f"/@{attribute}" if attribute else ""), source, text, surplus)
+        self._count(path_of(source) + (f"/@{quote(attribute)}" if attribute else ""), source, text, surplus)
 
     def findings(self, invoice: Invoice) -> tuple[Finding, ...]:
         """One for each kind, errors first."""
@@ -88,12 +88,12 @@ class Leftovers:
 
 def path_of(source: etree._Element) -> str:
     """Without the root, prefixes or positions: lxml's own `getpath` counts siblings, which is quadratic."""
-    steps = [str(step.tag).rpartition("}")[2] for step in (source, *source.iterancestors())]
+    steps = [str(step.tag).rpartition("}")[2][:LONGEST_QUOTE] for step in (source, *source.iterancestors())]
     return "/".join(reversed(steps[:-1] or steps))
 
 
 def _unexplained_totals(invoice: Invoice) -> Iterator[Text]:
-    """The totals that their parts do not give: BR-CO-10, -11, -12 and -16."""
+    """The totals that their parts do not give: BR-CO-10, -11, -12, -14 and -16."""
     totals = invoice.totals
     if (totals.lines or 0) != exact_sum(line.amount for line in invoice.lines):
         yield _LINE_TOTAL
@@ -101,5 +101,7 @@ def _unexplained_totals(invoice: Invoice) -> Iterator[Text]:
         yield Text(en="the sum of allowances (BT-107)", de="die Summe der Nachlässe (BT-107)")
     if (totals.charges or 0) != exact_sum(charge.amount for charge in invoice.charges):
         yield Text(en="the sum of charges (BT-108)", de="die Summe der Zuschläge (BT-108)")
+    if totals.vat is not None and totals.vat != exact_sum(group.amount for group in invoice.vat_groups):
+        yield Text(en="the VAT total (BT-110)", de="die Umsatzsteuersumme (BT-110)")
     if exact_sum((totals.due, totals.prepaid)) != exact_sum((totals.gross, totals.rounding)):
         yield Text(en="the amount due (BT-115)", de="der fällige Betrag (BT-115)")

@@ -24,7 +24,7 @@ _DECIMAL = re.compile(r"[+-]?(?=\.?[0-9])([0-9]*)\.?([0-9]*)")
 class Notation:
     read: Callable[[str], Any]  # is given trimmed text, and raises ValueError
     write: Callable[[Any], str]  # returns markup
-    expected: Text = Text(en="text", de="Text")
+    expected: Text | None = None  # in words, if `read` can fail
 
 
 def escaped(text: str) -> str:

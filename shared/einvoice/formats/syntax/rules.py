@@ -48,3 +48,13 @@ NO_ROOM = Rule(
     en="{syntax} holds only one {what} ({field}), so the XML lacks: {value}.",
     de="{syntax} hat nur für eine {what} Platz ({field}); im XML fehlt deshalb: {value}.",
 )
+CODE_NOT_ALLOWED = Rule(
+    id="XML-EXTENSION-CODE",
+    stage=Stage.GENERATE,
+    severity=Severity.WARNING,
+    remedy=Remedy.NONE,
+    en="The XML lacks {field} wherever its code is {value}, which the format {format} does not allow here. "
+    "To keep it, send the invoice in its own format.",
+    de="Im XML fehlt {field} überall, wo der Code {value} lautet, den das Format {format} hier nicht erlaubt. "
+    "Um die Angabe zu erhalten, die Rechnung in ihrem eigenen Format senden.",
+)
