@@ -89,6 +89,13 @@ def test_every_page_of_a_long_table_has_its_head_and_count():
     assert re.findall(r"<(\d+)>", " ".join(pages)) == [str(n) for n in range(120)]
 
 
+def test_the_sums_are_never_torn_apart_wherever_the_table_ends():
+    for count in range(5, 25):
+        pages = pages_of(artifact(lines=tuple(line(n, "Artikel", 1, "H87", 1) for n in range(count))))
+
+        assert all(("Nettobetrag" in page) == ("Gesamtbetrag" in page) for page in pages)
+
+
 def test_a_line_taller_than_a_page_starts_on_page_one_and_loses_no_word():
     words = [f"w{n}w" for n in range(3000)]
     pages = pages_of(artifact(lines=(line(1, "Lang", 1, "H87", 1, description=" ".join(words)),)))
@@ -124,6 +131,13 @@ def test_prices_and_quantities_keep_their_digits(language, row):
     lines = (line(1, "Pulver", "1234.56789", "KGM", "0.00012345"),)
 
     assert squeezed(row) in squeezed(text_of(artifact(lines=lines, language=language)))
+
+
+def test_long_figures_get_smaller_type_rather_than_a_line_break():
+    lines = (line(1, "A", "123456789.123456", "E49", "0.000012345678"), line(2, "B", -1, "H87", "99999999.99"))
+    text = text_of(artifact(lines=lines))
+
+    assert all(figure in text for figure in ("123.456.789,123456", "0,000012345678", "-99.999.999,99"))
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,6 @@ from einvoice.domain.artifact import Artifact
 from einvoice.domain.finding import Finding
 from einvoice.domain.value import Value
 from einvoice.formats.pdf import rules
-from einvoice.formats.pdf.letter import Letter
-from einvoice.formats.pdf.logo import LogoError, prepare_logo
-from einvoice.formats.pdf.pdfa import assemble
 
 __all__ = ["Rendered", "render"]
 
@@ -18,6 +15,11 @@ class Rendered(Value):
 
 def render(artifact: Artifact, xml: bytes | None) -> Rendered:
     """With `xml`, the PDF is a ZUGFeRD invoice that embeds it. The same arguments always give the same bytes."""
+    # Late, so that reading `rules` loads neither the fonts nor Pillow.
+    from einvoice.formats.pdf.letter import Letter
+    from einvoice.formats.pdf.logo import LogoError, prepare_logo
+    from einvoice.formats.pdf.pdfa import assemble
+
     findings = []
     try:
         logo = prepare_logo(artifact.letterhead.logo) if artifact.letterhead.logo else None

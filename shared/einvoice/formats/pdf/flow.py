@@ -58,7 +58,7 @@ class Flow:
         self._top = top
         self._bottom = bottom
         # Moving anything taller to the next page would leave too much of this one blank.
-        self._most_kept_together = (top - bottom) // 3
+        self._most_kept_together = (top - bottom) * 2 // 5
 
     def draw(self, operators: str) -> None:
         self.pages[-1].append(operators)

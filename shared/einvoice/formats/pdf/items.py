@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 from einvoice.domain.invoice import Line
 from einvoice.formats.pdf import vocabulary
-from einvoice.formats.pdf.design import BODY, GUTTER, LABEL, LEFT, RIGHT, SMALL_STRONG
+from einvoice.formats.pdf.design import BODY, GUTTER, LABEL, LEFT, RIGHT, SMALL, SMALL_STRONG, SMALLEST
 from einvoice.formats.pdf.flow import Cell, Flow, Row
-from einvoice.formats.pdf.typesetting import Typesetter
-from einvoice.formats.pdf.voice import Voice, joined, listed, qualified
+from einvoice.formats.pdf.typesetting import Style, Typesetter
+from einvoice.formats.pdf.voice import Fact, Voice, joined, listed, qualified
 
 INSET = 6  # of the text from the table's edges
-_NAME = 1
+_POSITION, _NAME = 0, 1
 _FLUSH_RIGHT = (False, False, True, False, True, True, True)
-_LEAST_NAME_WIDTH = 130
-_WIDEST_POSITION = 66
+_LEAST_NAME_WIDTH = 110
+_WIDEST_POSITION = 80
 _UNIT_GUTTER = 4
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
 
@@ -23,6 +23,7 @@ class _Column(NamedTuple):
     x: int
     width: int
     right: bool
+    style: Style
 
 
 def add_items(flow: Flow, setter: Typesetter, say: Voice, lines: Sequence[Line]) -> None:
@@ -44,8 +45,8 @@ def add_items(flow: Flow, setter: Typesetter, say: Voice, lines: Sequence[Line])
 
     def row(line: Line, texts: Sequence[str]) -> Row:
         cells: list[Cell] = [
-            (x, setter.lines(text, BODY, width, right=right))
-            for text, (x, width, right) in zip(texts, columns, strict=True)
+            (x, setter.lines(text, style, width, right=right))
+            for text, (x, width, right, style) in zip(texts, columns, strict=True)
         ]
         if details := _details(line, say):
             # They start below the row's other text, and so may run on under the figures.
@@ -57,7 +58,7 @@ def add_items(flow: Flow, setter: Typesetter, say: Voice, lines: Sequence[Line])
 
     head_cells = [
         (x, setter.lines(text, SMALL_STRONG, width, right=right))
-        for text, (x, width, right) in zip(heads, columns, strict=True)
+        for text, (x, width, right, _) in zip(heads, columns, strict=True)
     ]
     head = Row(head_cells, padding=4, tinted_from=LEFT)
     rows = map(row, lines, table)
@@ -80,44 +81,56 @@ def _texts(line: Line, say: Voice) -> tuple[str, ...]:
 
 
 def _columns(heads: Sequence[str], table: Sequence[Sequence[str]]) -> list[_Column]:
-    """Each is as wide as its content, and the name takes the rest. If that is too little, the widest give way."""
+    """Each is as wide as its content, and the name takes the rest.
+
+    If that is too little, the figures get smaller type. Only then do the widest columns give way and wrap.
+    """
     gutters = (GUTTER, GUTTER, _UNIT_GUTTER, GUTTER, GUTTER + 4, GUTTER + 4, 0)
     room = RIGHT - LEFT - 2 * INSET - sum(gutters)
-    widths = [
-        0 if index == _NAME else int(min(room, max(SMALL_STRONG.width(head), _widest(texts)))) + 2
-        for index, (head, texts) in enumerate(zip(heads, zip(*table, strict=True), strict=True))
-    ]
-    widths[0] = min(widths[0], _WIDEST_POSITION)
+    for style in (BODY, SMALL, SMALLEST):
+        widths = [
+            0 if index == _NAME else int(min(room, max(SMALL_STRONG.width(head), _widest(texts, style)))) + 2
+            for index, (head, texts) in enumerate(zip(heads, zip(*table, strict=True), strict=True))
+        ]
+        widths[_POSITION] = min(widths[_POSITION], _WIDEST_POSITION)
+        if room - sum(widths) >= _LEAST_NAME_WIDTH:
+            break
     while room - sum(widths) < _LEAST_NAME_WIDTH:
         widths[widths.index(max(widths))] -= 1
     widths[_NAME] = room - sum(widths)
 
     columns, x = [], LEFT + INSET
     for width, gutter, right in zip(widths, gutters, _FLUSH_RIGHT, strict=True):
-        columns.append(_Column(x + width if right else x, width, right))
+        columns.append(_Column(x + width if right else x, width, right, style))
         x += width + gutter
+    columns[_NAME] = columns[_NAME]._replace(style=BODY)
     return columns
 
 
-def _widest(texts: Sequence[str]) -> float:
+def _widest(texts: Sequence[str], style: Style) -> float:
     """Digits are all equally wide, so one text of each pattern is enough to measure."""
     patterns = "\n".join(texts).encode(errors="replace").translate(_DIGITS_AS_ZERO).decode().split("\n")
-    return max(map(BODY.width, set(patterns)))
+    return max(map(style.width, set(patterns)))
 
 
 def _details(line: Line, say: Voice) -> list[str]:
     """The small print under the name, a paragraph each."""
-    details = [line.description if line.description != line.name else None, line.note, listed(_facts(line, say))]
+    details = [text for text in (line.description, line.note) if text != line.name]
+    details.append(listed(_facts(line, say)))
     details += [joined(": ", each.name, each.value) for each in line.attributes]
     for is_charge, adjustments in ((False, line.allowances), (True, line.charges)):
         details += [
-            joined(": ", say.adjustment(each, is_charge=is_charge), say.money(each.amount, negated=not is_charge))
+            joined(
+                ": ",
+                qualified(*say.adjustment(each, is_charge=is_charge)),
+                say.money(each.amount, negated=not is_charge),
+            )
             for each in adjustments
         ]
     return [detail for detail in details if detail]
 
 
-def _facts(line: Line, say: Voice) -> list[tuple[str, str]]:
+def _facts(line: Line, say: Voice) -> list[Fact]:
     has_price_base = line.base_quantity not in (None, 1) or line.base_unit not in (None, line.unit)
     price_unit = say.code(vocabulary.UNITS, line.base_unit or line.unit) if has_price_base else None
     classes = [qualified(each.code, joined(" ", each.scheme, each.version)) for each in line.classifications]

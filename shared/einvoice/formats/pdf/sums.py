@@ -48,7 +48,8 @@ def _sums(invoice: Invoice, say: Voice) -> Iterator[_Sum]:
         (True, invoice.charges, totals.charges, say("Summe der Zuschläge", "Total charges")),
     ):
         for each in adjustments:
-            yield _Sum(say.adjustment(each, is_charge=is_charge), say.money(each.amount, negated=not is_charge))
+            name, calculation = say.adjustment(each, is_charge=is_charge)
+            yield _Sum(name, say.money(each.amount, negated=not is_charge), remark=calculation)
         if total and [total] != [each.amount for each in adjustments]:
             yield _Sum(label, say.money(total, negated=not is_charge), STRONG)
     if totals.net is not None:

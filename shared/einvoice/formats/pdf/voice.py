@@ -84,20 +84,21 @@ class Voice:
         """The rate, and the code under which the VAT breakdown explains any but the standard category."""
         if category == "S" and rate is not None:
             return self.percent(rate)
-        return joined(" ", self.percent(rate), category)
+        return qualified(self.percent(rate), category)
 
-    def adjustment(self, adjustment: Adjustment, *, is_charge: bool) -> str:
-        """Its reason and how it was calculated, without the amount."""
+    def adjustment(self, adjustment: Adjustment, *, is_charge: bool) -> tuple[str, str]:
+        """Its name, and how it was calculated."""
         reasons = vocabulary.CHARGE_REASONS if is_charge else vocabulary.ALLOWANCE_REASONS
         kind = self("Zuschlag", "Charge") if is_charge else self("Nachlass", "Allowance")
         code = adjustment.reason_code
-        coded = self.code(reasons, code) if code in reasons else code and f"Code {code}"
-        name = adjustment.reason or (coded if code in reasons else kind)
+        coded = self.code(reasons, code) if code in reasons else ""
+        name = adjustment.reason or coded or kind
         base = self.money(adjustment.base)
         vat = self.vat(adjustment.vat_category, adjustment.vat_rate)
-        return qualified(
-            name,
-            None if coded and coded in (name or "") else coded,
+        return name, joined(
+            ", ",
+            "" if coded in name else coded,
+            f"Code {code}" if code and not coded else "",
             joined(" ", self.percent(adjustment.percent), base and self("auf ", "on ") + base),
             vat and self("USt. ", "VAT ") + vat,
         )
