@@ -1,24 +1,26 @@
 """The check against the Schematron rules, in the forms that the build compiled them to."""
 
-from collections.abc import Iterable
+from contextlib import suppress
 
 from lxml import etree
 
 from einvoice.adapters.kosit.hit import PROCESSING_ERROR, Hit
 from einvoice.adapters.kosit.saxon import Document, EvaluationError
+from einvoice.adapters.kosit.screen import screen_for
 from einvoice.domain.finding import Severity
 from einvoice.official import DATA
 from einvoice.official.release import RuleFile
 
 
-def rule_hits(files: Iterable[RuleFile], document: Document, root: etree._Element) -> list[Hit]:
+def is_plain(files: tuple[RuleFile, ...], root: etree._Element) -> bool:
+    """Whether the fast stylesheets may check this document."""
+    return screen_for(tuple(file.name for file in files)).passes(root)
+
+
+def rule_hits(file: RuleFile, document: Document, root: etree._Element, *, fast: bool) -> list[Hit]:
     """With the levels that the rules' authors gave them."""
-    return [hit for file in files for hit in _hits(file, document, root)]
-
-
-def _hits(file: RuleFile, document: Document, root: etree._Element) -> list[Hit]:
     try:
-        found = etree.fromstring(document.transformed(DATA / "rules" / file.name / "exact.xsl"))
+        found = etree.fromstring(_output(file, document, fast=fast))
     except EvaluationError as error:
         return [Hit(PROCESSING_ERROR, Severity.ERROR, " ".join(str(error).split()), root)]
     elements = list(root.iter()) if len(found) else []
@@ -32,3 +34,11 @@ def _hits(file: RuleFile, document: Document, root: etree._Element) -> list[Hit]
         )
         for hit in found
     ]
+
+
+def _output(file: RuleFile, document: Document, *, fast: bool) -> str:
+    folder = DATA / "rules" / file.name
+    if fast:
+        with suppress(EvaluationError):  # only the exact stylesheet can tell whether the official one fails too
+            return document.transformed(folder / "fast.xsl")
+    return document.transformed(folder / "exact.xsl")

@@ -1,8 +1,11 @@
 """Runs stylesheets on Saxon, which is loaded when it is first needed."""
 
+import os
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+
+from lxml import etree
 
 
 class EvaluationError(Exception):
@@ -13,6 +16,14 @@ class Document:
     def __init__(self, text: str) -> None:
         self._text = text
         self._tree = None
+
+    @classmethod
+    def of(cls, xml: bytes, root: etree._Element) -> Self:
+        """From the bytes, since `root` lacks their comments: a comment splits a text, and some rules notice."""
+        try:
+            return cls(xml.decode(root.getroottree().docinfo.encoding).removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}"))
+        except (LookupError, UnicodeError):  # libxml2 reads more encodings than Python does
+            return cls(etree.tostring(root, encoding="unicode"))
 
     def transformed(self, stylesheet: Path) -> str:
         from saxonche import PySaxonApiError
@@ -32,6 +43,8 @@ def _processor() -> Any:
 
     processor = PySaxonProcessor(license=False)
     processor.set_configuration_property("http://saxon.sf.net/feature/allowedProtocols", "file")
+    # Saxon prints each error before it raises it, and quotes the invoice. That must not reach a log.
+    processor.set_configuration_property("http://saxon.sf.net/feature/standardErrorOutputFile", os.devnull)
     return processor
 
 

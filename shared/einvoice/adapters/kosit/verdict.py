@@ -4,9 +4,10 @@ from lxml import etree
 from msgspec.structs import replace
 
 from einvoice.adapters.kosit.findings import finding_of
+from einvoice.adapters.kosit.hit import Hit
 from einvoice.adapters.kosit.places import Places
 from einvoice.adapters.kosit.report import Entry, write_report
-from einvoice.adapters.kosit.rules import rule_hits
+from einvoice.adapters.kosit.rules import is_plain, rule_hits
 from einvoice.adapters.kosit.saxon import Document
 from einvoice.adapters.kosit.schema import schema_hits
 from einvoice.domain.artifact import Verdict
@@ -37,8 +38,7 @@ def validate(xml: bytes, posting: DocumentKey | None = None) -> Verdict:
         return Verdict(accepted=False, findings=findings, report=write_report(xml, None, entries, accepted=False))
 
     places = Places(root)
-    hits = schema_hits(scenario.schema, root, places) or rule_hits(scenario.rules, Document(_text(xml, root)), root)
-    hits = [hit._replace(level=scenario.levels.get(hit.rule, hit.level)) for hit in hits]
+    hits = schema_hits(scenario.schema, root, places) or _rule_hits(scenario, xml, root)
     findings = tuple(finding_of(hit, places, posting) for hit in hits)
     entries = [Entry(hit.rule, hit.level, places.path(hit.element), hit.text) for hit in hits]
     accepted = not stops(findings)
@@ -54,9 +54,7 @@ def _scenario(root: etree._Element) -> Scenario:
     )
 
 
-def _text(xml: bytes, root: etree._Element) -> str:
-    """The document with its comments, which the tree lacks: a comment splits a text, and some rules notice."""
-    try:
-        return xml.decode(root.getroottree().docinfo.encoding).removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}")
-    except (LookupError, UnicodeError):  # libxml2 reads more encodings than Python does
-        return etree.tostring(root, encoding="unicode")
+def _rule_hits(scenario: Scenario, xml: bytes, root: etree._Element) -> list[Hit]:
+    document, fast = Document.of(xml, root), is_plain(scenario.rules, root)
+    hits = (hit for file in scenario.rules for hit in rule_hits(file, document, root, fast=fast))
+    return [hit._replace(level=scenario.levels.get(hit.rule, hit.level)) for hit in hits]

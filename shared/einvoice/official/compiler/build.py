@@ -9,8 +9,9 @@ from pathlib import Path
 
 from einvoice.official.compiler.configuration import Configuration, read_configuration
 from einvoice.official.compiler.extracts import catalogue, code_lists
+from einvoice.official.compiler.optimise import optimise
 from einvoice.official.compiler.pinned import pinned_configuration
-from einvoice.official.compiler.schemas import copy_schema
+from einvoice.official.compiler.schemas import copy_schema, declared_elements
 from einvoice.official.compiler.schematron import Schematron, read_schematron
 from einvoice.official.compiler.stylesheet import write_stylesheet
 
@@ -33,7 +34,8 @@ def build(configuration: Configuration, target: Path) -> None:
 def _derive(configuration: Configuration, data: Path) -> None:
     stylesheets = sorted({path for scenario in configuration.scenarios for path in scenario.stylesheets})
     schematrons = {path: read_schematron(path) for path in stylesheets}
-    rule_files = {path: _rule_file(path, schematron, data / "rules") for path, schematron in schematrons.items()}
+    elements = declared_elements({scenario.schema for scenario in configuration.scenarios})
+    rule_files = {path: _rule_file(path, each, elements, data / "rules") for path, each in schematrons.items()}
     schemas = {
         schema: copy_schema(schema, data / "schemas" / syntax).relative_to(data).as_posix()
         for syntax, schema in {(scenario.syntax, scenario.schema) for scenario in configuration.scenarios}
@@ -61,11 +63,14 @@ def _derive(configuration: Configuration, data: Path) -> None:
         shutil.copyfile(path, data / "licences" / name)
 
 
-def _rule_file(stylesheet: Path, schematron: Schematron, rules: Path) -> dict[str, str]:
+def _rule_file(stylesheet: Path, schematron: Schematron, elements: dict[str, list[str]], rules: Path) -> dict[str, str]:
     folder = rules / stylesheet.stem.replace("-validation", "")
     folder.mkdir(parents=True)
     shutil.copyfile(stylesheet, folder / "official.xsl")
-    (folder / "exact.xsl").write_bytes(write_stylesheet(schematron))
+    optimised = optimise(schematron, elements)
+    (folder / "exact.xsl").write_bytes(write_stylesheet(optimised.exact))
+    (folder / "fast.xsl").write_bytes(write_stylesheet(optimised.fast))
+    _write(folder / "screen.json", json.dumps({"declared": optimised.declared, "forbidden": optimised.forbidden}))
     return {"name": folder.name, "title": schematron.title, "sha256": sha256(stylesheet.read_bytes()).hexdigest()}
 
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from lxml import etree
@@ -38,3 +39,13 @@ def _uncouple(module: etree._ElementTree) -> None:
     """KoSIT takes CII D16B without its code lists of 2016, and leaves codes to the rules, which are kept current."""
     for restriction in module.iter(f"{_XSD}restriction"):
         del restriction[:]
+
+
+def declared_elements(mains: Iterable[Path]) -> dict[str, list[str]]:
+    """Local names by namespace. UBL and CII qualify local elements too."""
+    names: dict[str, set[str]] = {}
+    for main in sorted(mains):
+        for module in _modules(main.resolve(), {}).values():
+            declared = names.setdefault(module.getroot().get("targetNamespace", ""), set())
+            declared.update(each.attrib["name"] for each in module.iterfind(f".//{_XSD}element[@name]"))
+    return {namespace: sorted(declared) for namespace, declared in names.items() if declared}

@@ -41,6 +41,14 @@ class Rule:
 
 
 @dataclass(frozen=True)
+class Index:
+    """A map from the text of `key` to those `elements` that have it, in document order."""
+
+    elements: Node
+    key: Node
+
+
+@dataclass(frozen=True)
 class Schematron:
     """Within a pattern, an element is checked by the first rule whose context it matches, and by no other."""
 
@@ -51,7 +59,7 @@ class Schematron:
     # What the passes add, by name.
     shared: dict[str, Node] = field(default_factory=dict)  # computed at most once per document, when first needed
     constants: dict[str, Node] = field(default_factory=dict)  # computed once per process
-    keys: dict[str, tuple[Node, Node]] = field(default_factory=dict)  # indexes: what they hold, and under what
+    indexes: dict[str, Index] = field(default_factory=dict)  # like `shared`
 
     def with_rules(self, change: Callable[[Rule], Rule]) -> "Schematron":
         return replace(self, patterns=tuple(tuple(change(rule) for rule in pattern) for pattern in self.patterns))

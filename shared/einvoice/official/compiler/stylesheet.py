@@ -3,6 +3,9 @@
 SchXslt records every rule that matched, passes a list of patterns from template to template, and counts siblings for
 each location. Here each pattern is a mode, in which priority picks the first matching rule just as Schematron does.
 Each mode is applied to the list of all elements, so `position()` is the element's place in the document.
+
+Saxon looks templates up by the element's name, but tries a union on every element. So each alternative of a context
+gets a template of its own.
 """
 
 from copy import deepcopy
@@ -10,19 +13,22 @@ from copy import deepcopy
 from lxml import etree
 
 from einvoice.official.compiler.schematron import XSL, Assertion, Schematron
+from einvoice.official.compiler.xpath import operands
 
 
 def write_stylesheet(schematron: Schematron) -> bytes:
     sheet = etree.Element(f"{XSL}transform", nsmap=schematron.namespaces, version="3.0")
     sheet.set("exclude-result-prefixes", "#all")
-    _add(sheet, "output", **{"omit-xml-declaration": "yes"})
+    _add(sheet, "output", omit_xml_declaration="yes")
     sheet.extend(deepcopy(each) for each in schematron.declarations)
     for name, value in schematron.shared.items():
         _add(sheet, "variable", name=name, select=str(value))
     for name, value in schematron.constants.items():
         _add(sheet, "variable", name=name, select=str(value), static="yes")
-    for name, (match, use) in schematron.keys.items():
-        _add(sheet, "key", name=name, match=str(match), use=str(use))
+    for name, index in schematron.indexes.items():
+        entries = _add(_add(sheet, "variable", name=name, as_="map(*)"), "map")
+        groups = _add(entries, "for-each-group", select=str(index.elements), group_by=str(index.key))
+        _add(groups, "map-entry", key="string(current-grouping-key())", select="current-group()")
 
     start = _add(sheet, "template", match="/")
     _add(start, "variable", name="elements", select="descendant::*")
@@ -30,9 +36,13 @@ def write_stylesheet(schematron: Schematron) -> bytes:
     for number, pattern in enumerate(schematron.patterns):
         mode = f"pattern{number}"
         _add(hits, "apply-templates", select="$elements", mode=mode)
-        _add(sheet, "mode", name=mode, **{"on-no-match": "deep-skip"})
+        _add(sheet, "mode", name=mode, on_no_match="deep-skip")
         for rank, rule in enumerate(pattern):
-            template = _add(sheet, "template", match=str(rule.context), mode=mode, priority=str(-rank))
+            name = f"{mode}-rule{rank}"
+            for context in dict.fromkeys(operands(rule.context, "|")):
+                match = _add(sheet, "template", match=str(context), mode=mode, priority=str(-rank))
+                _add(match, "call-template", name=name)
+            template = _add(sheet, "template", name=name)
             template.extend(deepcopy(each) for each in rule.variables)
             for assertion in rule.assertions:
                 _add(template, "if", test=str(assertion.fails_if)).append(_hit(assertion))
@@ -47,4 +57,5 @@ def _hit(assertion: Assertion) -> etree._Element:
 
 
 def _add(parent: etree._Element, instruction: str, **attributes: str) -> etree._Element:
-    return etree.SubElement(parent, XSL + instruction, attributes)
+    spelled = {name.rstrip("_").replace("_", "-"): value for name, value in attributes.items()}
+    return etree.SubElement(parent, XSL + instruction, spelled)

@@ -82,6 +82,19 @@ class Node:
             self.kind is Kind.STEP and not any(sign in self.text for sign in ("::", "*", "(")) and self.text[0] != "."
         )
 
+    @property
+    def is_wildcard(self) -> bool:
+        return self.kind is Kind.STEP and self.text.endswith("*") and "::" not in self.text
+
+    @property
+    def needs_focus(self) -> bool:
+        """Whether its value depends on the context item for more than finding the root."""
+        if self.kind in (Kind.PATH, Kind.FILTER):
+            return self.parts[0].needs_focus
+        if self.kind is Kind.CALL and not self.parts:
+            return not self.calls("true", "false")
+        return self.kind in (Kind.STEP, Kind.OPAQUE) or any(part.needs_focus for part in self.parts)
+
 
 BODY_KEYWORDS = {"every": "satisfies", "some": "satisfies", "for": "return"}
 
@@ -92,6 +105,10 @@ def call(name: str, *arguments: Node) -> Node:
 
 def literal(value: str) -> Node:
     return Node(Kind.LITERAL, "'" + value.replace("'", "''") + "'")
+
+
+def local_name(name: str) -> str:
+    return name.rpartition(":")[2]
 
 
 def operands(node: Node, operator: str) -> list[Node]:

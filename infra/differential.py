@@ -1,0 +1,137 @@
+"""Compares the compiled rules with the untouched official stylesheets, on invoices and on mutations of them.
+
+python -m infra.differential FILE... --mutations 5000 --seed 1
+"""
+
+import argparse
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from random import Random
+
+from lxml import etree
+
+from einvoice.adapters.kosit.hit import PROCESSING_ERROR
+from einvoice.adapters.kosit.rules import is_plain, rule_hits
+from einvoice.adapters.kosit.saxon import Document, EvaluationError
+from einvoice.domain.finding import UnreadableError
+from einvoice.formats.xml_input import parse_xml, syntax_of
+from einvoice.official import DATA
+from einvoice.official.levels import level_of
+from einvoice.official.release import RuleFile, release
+from infra.mutations import mutant, official_schematron
+
+_SVRL = "{http://purl.oclc.org/dsdl/svrl}"
+
+Outcome = list[tuple[str, str, str, str]] | None
+"""Rule, level, location and text of each hit, in order. None stands for a dynamic error."""
+
+
+@dataclass
+class Comparison:
+    documents: int = 0
+    plain: int = 0  # documents that took the fast stylesheets
+    errors: int = 0  # runs of an official stylesheet that ended in a dynamic error
+    hits: Counter[tuple[str, str]] = field(default_factory=Counter)  # by rule file and rule
+    differences: list[tuple[bytes, str]] = field(default_factory=list)
+
+    def add(self, xml: bytes) -> None:
+        """Runs all rules of the syntax, whatever the scenario, and both compiled forms where both apply."""
+        root = parse_xml(xml)
+        files = tuple(dict.fromkeys(f for s in release().scenarios if s.syntax == syntax_of(root) for f in s.rules))
+        document, plain = Document.of(xml, root), is_plain(files, root)
+        self.documents += 1
+        self.plain += plain
+        for file in files:
+            expected = _official(file, document)
+            self.errors += expected is None
+            self.hits.update((file.name, rule) for rule, *_ in expected or ())
+            for fast in {False, plain}:
+                if (found := _compiled(file, document, root, fast=fast)) != expected:
+                    self.differences.append((xml, f"{file.name}, {fast=}: {_difference(expected, found)}"))
+
+
+def compare(invoices: list[bytes], mutations: int, seed: int) -> Comparison:
+    random, comparison = Random(seed), Comparison()
+    for xml in chain(invoices, (mutant(invoices, random) for _ in range(mutations))):
+        comparison.add(xml)
+    return comparison
+
+
+def _official(file: RuleFile, document: Document) -> Outcome:
+    try:
+        report = etree.fromstring(document.transformed(DATA / "rules" / file.name / "official.xsl").encode())
+    except EvaluationError:
+        return None
+    return [
+        (
+            hit.get("id", "UNSPECIFIC"),
+            level_of(hit.get("flag") or hit.get("role")),
+            hit.attrib["location"],
+            " ".join(hit.findtext(f"{_SVRL}text", "").split()),
+        )
+        for hit in report.iter(f"{_SVRL}failed-assert", f"{_SVRL}successful-report")
+    ]
+
+
+def _compiled(file: RuleFile, document: Document, root: etree._Element, *, fast: bool) -> Outcome:
+    hits = rule_hits(file, document, root, fast=fast)
+    if [hit.rule for hit in hits] == [PROCESSING_ERROR]:
+        return None
+    return [(hit.rule, hit.level.value, _location(hit.element), hit.text) for hit in hits]
+
+
+def _location(element: etree._Element) -> str:
+    """As SchXslt writes it."""
+    steps = [*reversed(list(element.iterancestors())), element]
+    return "".join(f"/Q{step.tag!s}[{len(list(step.itersiblings(step.tag, preceding=True))) + 1}]" for step in steps)
+
+
+def _difference(expected: Outcome, found: Outcome) -> str:
+    if expected is None or found is None:
+        return f"only the {'official' if expected is None else 'compiled'} stylesheet ends in an error"
+    return f"missing {sorted(set(expected) - set(found))}, extra {sorted(set(found) - set(expected))}"
+
+
+def _invoices(paths: Iterable[Path]) -> list[bytes]:
+    invoices = []
+    for path in paths:
+        try:
+            if syntax_of(parse_xml(xml := path.read_bytes())):
+                invoices.append(xml)
+                continue
+        except UnreadableError:
+            pass
+        print(f"{path.name} is left out: it is no well-formed UBL or CII.")
+    return invoices
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Compare the compiled rules with the official stylesheets.")
+    parser.add_argument("files", metavar="FILE", type=Path, nargs="+")
+    parser.add_argument("--mutations", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--out", type=Path, default=Path("out/differential"), help="where documents that differ go")
+    arguments = parser.parse_args()
+
+    result = compare(_invoices(arguments.files), arguments.mutations, arguments.seed)
+    for number, (xml, difference) in enumerate(result.differences):
+        arguments.out.mkdir(parents=True, exist_ok=True)
+        (path := arguments.out / f"{number}.xml").write_bytes(xml)
+        print(f"{path}: {difference}")
+    for name in sorted({name for name, _ in result.hits}):
+        rules = {assertion.id for assertion in official_schematron(name).assertions}
+        silent = sorted(rule for rule in rules if (name, rule) not in result.hits)
+        print(f"{name}: {len(rules) - len(silent)} of {len(rules)} rules fired. Silent: {' '.join(silent[:60])}")
+    print(
+        f"{result.documents} documents ({result.plain} on the fast stylesheets), {result.hits.total()} hits, "
+        f"{result.errors} dynamic errors, {len(result.differences)} differences."
+    )
+    return 1 if result.differences else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,198 @@
+"""Seeded damage to invoices, aimed at what the official rules look at. The result need not fit the schema."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import cache
+from random import Random
+
+from lxml import etree
+
+from einvoice.formats import xml_input
+from einvoice.official import DATA
+from einvoice.official.compiler.contexts import chains
+from einvoice.official.compiler.schematron import Assertion, Rule, Schematron, read_schematron
+from einvoice.official.compiler.xpath import Kind, Node, local_name, unfiltered
+from einvoice.official.release import release
+
+Element = etree._Element
+
+_VALUES = (
+    *("", " ", "0", "-1", "1", "0.005", "19", "7.000", "1e3", "123456789012345678.99", "true", "false", "x", "ä€"),
+    *("S", " S ", "vat", "B", "EUR", "USD", "HUF", "EUR USD", "DE", "IT", "H87", "30", "48", "58", "59", "384", "130"),
+    *("20990101", "19990101", "2099-01-01", "1999-01-01", "1999-01-01Z", "#SKONTO#TAGE=7#", "#XYZ#note", "cva", "CVD"),
+)
+_CATEGORIES = ("S", "Z", "E", "AE", "K", "G", "O", "L", "M", "B")
+_CREDIT_NOTE_NAMES = {
+    "InvoiceLine": "CreditNoteLine",
+    "InvoicedQuantity": "CreditedQuantity",
+    "InvoiceTypeCode": "CreditNoteTypeCode",
+}
+
+
+@cache
+def official_schematron(name: str) -> Schematron:
+    return read_schematron(DATA / "rules" / name / "official.xsl")
+
+
+def mutant(invoices: list[bytes], random: Random) -> bytes:
+    root, donor = (xml_input.parse_xml(random.choice(invoices)) for _ in range(2))
+    mutator = _Mutator(root, donor, random)
+    changes: dict[Callable[[], None], int] = {
+        mutator.drop: 6,
+        mutator.repeat: 2,
+        mutator.set_text: 5,
+        mutator.set_attribute: 2,
+        mutator.graft: 3,
+        mutator.recategorise: 3,
+        mutator.provoke: 6,
+        mutator.add_stranger: 1,
+    }
+    if random.random() < 0.3:
+        mutator.switch_scenario()
+    for change in random.choices(list(changes), list(changes.values()), k=random.randint(1, 8)):
+        change()
+    xml = etree.tostring(root, encoding="UTF-8")
+    return xml.replace(b"ram:", b"r:").replace(b"xmlns:ram=", b"xmlns:r=") if random.random() < 0.05 else xml
+
+
+@dataclass
+class _Mutator:
+    root: Element
+    donor: Element
+    random: Random
+
+    def drop(self) -> None:
+        element = self._any()
+        for each in self._named(_name(element)) if self.random.random() < 0.3 else [element]:
+            if (parent := each.getparent()) is not None:
+                parent.remove(each)
+
+    def repeat(self) -> None:
+        if (element := self._any()) is not self.root:
+            element.addnext(deepcopy(element))
+
+    def set_text(self) -> None:
+        self.random.choice(
+            [each for each in self.root.iter("{*}*") if not len(each)] or [self.root]
+        ).text = self._value()
+
+    def set_attribute(self) -> None:
+        if attributes := [(element, name) for element in self.root.iter("{*}*") for name in element.attrib]:
+            element, name = self.random.choice(attributes)
+            if self.random.random() < 0.3:
+                del element.attrib[name]
+            else:
+                element.set(name, self._value())
+
+    def graft(self) -> None:
+        """A part of another invoice, under a parent of the same name."""
+        part = self.random.choice([each for each in self.donor.iter("{*}*") if len(each)])
+        if parents := self._named(_name(next(part.iterancestors(), part))):
+            self.random.choice(parents).append(deepcopy(part))
+
+    def recategorise(self) -> None:
+        category, share = self.random.choice(_CATEGORIES), self.random.choice((0.5, 1, 1))
+        for element in self._named("CategoryCode") + self._named("ID"):
+            if element.text in _CATEGORIES and self.random.random() < share:
+                element.text = category
+
+    def add_stranger(self) -> None:
+        """What a compiler might forget: an element that no schema declares, or a comment inside a text."""
+        element = self._any()
+        if self.random.random() < 0.5:
+            name = self.random.choice(("OddAmount", "OddQuantity", "OddTradeTax", "OddID"))
+            etree.SubElement(element, etree.QName(element, name), currencyID="EUR", schemeName="x").text = "1.234"
+        elif element.text and not len(element):
+            element.append(etree.Comment("split"))
+            element.text, element[0].tail = element.text[:2], element.text[2:]
+
+    def switch_scenario(self) -> None:
+        if xml_input.syntax_of(self.root) == "Invoice" and self.random.random() < 0.3:
+            self.root.tag = str(self.root.tag).replace("Invoice", "CreditNote")
+            for old, new in _CREDIT_NOTE_NAMES.items():
+                for element in self._named(old):
+                    element.tag = etree.QName(element, new).text
+        old_specification = xml_input.specification_of(self.root)
+        for element in self._named("CustomizationID") + self._named("ID"):
+            if element.text == old_specification:
+                element.text = self.random.choice(release().scenarios).specification
+
+    def provoke(self) -> None:
+        """Builds the contexts of a few assertions, and adds or takes away a path that each of them mentions."""
+        family = "CII" if xml_input.syntax_of(self.root) == "CII" else "UBL"
+        schematron = official_schematron(self.random.choice(("EN16931-", "EN16931-", "XRechnung-")) + family)
+        checks = [(rule, each) for pattern in schematron.patterns for rule in pattern for each in rule.assertions]
+        for rule, assertion in self.random.sample(checks, self.random.choice((1, 1, 6))):
+            self._provoke(rule, assertion, schematron.namespaces)
+
+    def _provoke(self, rule: Rule, assertion: Assertion, namespaces: dict[str, str]) -> None:
+        chain = self.random.choice(chains(rule.context) or [[]])
+        words = [each.string for node in (rule.context, assertion.fails_if) for each in node.walk() if each.string]
+        if not chain:
+            return
+        if "*" in chain[-1].name:
+            contexts = [each for each in self.root.iter("{*}*") if words and _name(each).endswith(words[0])]
+        else:
+            contexts = self._named(local_name(chain[-1].name))
+        if contexts:
+            context = self.random.choice(contexts)
+        else:
+            start = self.random.choice(self._named(local_name(chain[0].name)) or [self.root])
+            names = [step.name for step in chain if "*" not in step.name and local_name(step.name) != _name(start)]
+            context = self._reach(start, names, namespaces)
+        *steps, last = self._mentioned(assertion.fails_if) or ["."]
+        parent = self._reach(context, steps, namespaces)
+        value = self.random.choice([word for word in words if len(word) < 20] + [self._value(), "1.234"])
+        if last.startswith("@"):
+            parent.set(last[1:], value)
+        elif last == ".":
+            parent.text = value
+        elif self.random.random() < 0.25:
+            parent[:] = [each for each in parent if _name(each) != local_name(last)]
+        else:
+            for _ in range(self.random.choice((1, 1, 2))):
+                etree.SubElement(parent, _tag(last, namespaces)).text = value
+
+    def _mentioned(self, test: Node) -> list[str]:
+        def steps(node: Node) -> list[str]:
+            node = unfiltered(node.bare)[0].bare
+            if node.kind is Kind.PATH:
+                return steps(node.parts[0]) + steps(node.parts[1])
+            if node.operates("|"):
+                return steps(node.parts[0])
+            return [node.text] if node.is_name or node.text == ".." else []
+
+        inner = {part for node in test.walk() if node.kind is Kind.PATH for part in node.parts}
+        paths = [path for node in test.walk() if node not in inner and (path := steps(node)) and path[-1] != ".."]
+        return self.random.choice(paths or [[]])
+
+    def _reach(self, element: Element, steps: list[str], namespaces: dict[str, str]) -> Element:
+        for step in steps:
+            if step == "..":
+                element = next(element.iterancestors(), element)
+            elif local_name(step) == _name(self.root):
+                element = self.root
+            else:
+                child = element.find(tag := _tag(step, namespaces))
+                element = etree.SubElement(element, tag) if child is None else child
+        return element
+
+    def _any(self) -> Element:
+        """Each name is as likely as any other, so the lines do not draw all the changes."""
+        return self.random.choice(self._named(self.random.choice(sorted(set(map(_name, self.root.iter("{*}*")))))))
+
+    def _named(self, name: str) -> list[Element]:
+        return list(self.root.iter("{*}" + name))
+
+    def _value(self) -> str:
+        return self.random.choice(_VALUES)
+
+
+def _name(element: Element) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def _tag(name: str, namespaces: dict[str, str]) -> str:
+    prefix, _, local = name.rpartition(":")
+    return etree.QName(namespaces.get(prefix), local).text

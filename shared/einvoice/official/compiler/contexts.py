@@ -1,0 +1,28 @@
+"""A rule's context, taken apart: `a[p]/b | /c` is two chains of steps."""
+
+from typing import NamedTuple
+
+from einvoice.official.compiler.xpath import Kind, Node, operands, unfiltered
+
+
+class Step(NamedTuple):
+    name: str  # such as ram:ID, or * and ram:*
+    predicates: list[Node]
+
+
+def chains(context: Node) -> list[list[Step]] | None:
+    """None unless every alternative is a plain line of descent. Whether it starts at the root is left out."""
+    found = [_chain(alternative) for alternative in operands(context, "|")]
+    return [chain for chain in found if chain] if all(found) else None
+
+
+def _chain(node: Node) -> list[Step] | None:
+    if node.kind is Kind.PATH:
+        above, last = node.parts
+        if above.kind is Kind.ROOT:
+            return _chain(last)
+        start, end = _chain(above), _chain(last)
+        return start + end if start and end and node.text == "/" else None
+    step, predicates = unfiltered(node)
+    is_element = (step.is_name or step.is_wildcard) and not step.text.startswith("@")
+    return [Step(step.text, predicates)] if is_element else None

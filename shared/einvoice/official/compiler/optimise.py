@@ -1,0 +1,35 @@
+"""The two stylesheets that are made of each official one."""
+
+from typing import NamedTuple
+
+from einvoice.official.compiler.passes.code_lookups import look_codes_up
+from einvoice.official.compiler.passes.line_siblings import index_line_siblings
+from einvoice.official.compiler.passes.prohibitions import remove_prohibitions
+from einvoice.official.compiler.passes.shared_values import share_values
+from einvoice.official.compiler.passes.value_indexes import index_values
+from einvoice.official.compiler.passes.wildcards import spell_out_wildcards
+from einvoice.official.compiler.schematron import Schematron
+
+
+class Optimised(NamedTuple):
+    exact: Schematron  # for any document
+    fast: Schematron  # for one that has only `declared` elements and no `forbidden` path, and raises no error
+    declared: dict[str, list[str]]  # local names, by namespace
+    forbidden: list[str]
+
+
+def optimise(schematron: Schematron, elements: dict[str, list[str]]) -> Optimised:
+    """`elements` are those that the schemas declare."""
+    prefixes = {uri: prefix for prefix, uri in schematron.namespaces.items() if uri in elements}
+    names = [f"{prefix}:{name}" for uri, prefix in prefixes.items() for name in elements[uri]]
+    lean, forbidden = remove_prohibitions(spell_out_wildcards(schematron, names))
+    return Optimised(
+        exact=_exact(schematron),
+        fast=index_values(_exact(lean)),
+        declared={uri: elements[uri] for uri in prefixes},
+        forbidden=forbidden,
+    )
+
+
+def _exact(schematron: Schematron) -> Schematron:
+    return look_codes_up(index_line_siblings(share_values(schematron)))
