@@ -22,7 +22,7 @@ from einvoice.formats.json_input import read_message
 from einvoice.formats.kinds import ADDRESSES, NAME, WHOLE, MisfitError, choice, is_blank
 from einvoice.formats.shapes import MISSING, WHOLE_RECORD, Mark, Record, Shape
 
-__all__ = ["ENVELOPE", "MOST_RECIPIENTS", "digests", "read_event", "read_message", "xml_bytes"]
+__all__ = ["digests", "read_event", "read_message", "xml_bytes"]
 
 MOST_RECIPIENTS = 40  # SES takes 50 for a mail, and the company's `bcc` needs room
 HIGHEST_REVISION = 1_000_000
@@ -40,7 +40,8 @@ CONTENT = Rule(
     stage=Stage.SOURCE,
     severity=Severity.ERROR,
     remedy=Remedy.NONE,
-    en="A `posted` or `corrected` event holds either `document` or `xml`, and a `resend` neither. This one has {value}.",
+    en="A `posted` or `corrected` event holds either `document` or `xml`, and a `resend` neither. "
+    "This one has {value}.",
     de="Ein Ereignis „posted“ oder „corrected“ enthält entweder document oder xml, „resend“ keines von beiden. "
     "Dieses enthält {value}.",
 )
@@ -82,6 +83,7 @@ class ResendOrder(Record):
 
 ENVELOPE = Shape(Envelope, Remedy.NONE)
 RESEND_ORDER = Shape(ResendOrder, Remedy.NONE)
+EVENT_KEYS = (*ENVELOPE.keys, *RESEND_ORDER.keys, "document", "xml", "customer", "paymentTerms", "extras")
 
 
 def read_event(message: dict[str, Any]) -> Event:

@@ -214,7 +214,7 @@ def _read_flag(value: object) -> bool | None:
 
 
 def read_addresses(value: object) -> tuple[str, ...] | None:
-    listed = value if isinstance(value, list) else [value]
+    listed: list[Any] = value if isinstance(value, list) else [value]
     if not all(isinstance(each, str) for each in listed):
         raise expected(
             en="e-mail addresses, in a list or separated by “;”", de="E-Mail-Adressen, als Liste oder mit „;“ getrennt"

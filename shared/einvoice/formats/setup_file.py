@@ -115,7 +115,7 @@ class _Reader:
         return {name: entry for name, entry in entries.items() if entry is not None}
 
     def _logo(self, raw: object) -> bytes | None:
-        name = _plain(str, raw)
+        name: str | None = _plain(str, raw)
         if name is None:
             return None
         from PIL import Image

@@ -52,6 +52,8 @@ NOT_ONE_RESULT = Rule(
     de="{field} enthält {value} Treffer. Ein Ereignis nimmt genau einen auf: bitte die Abfrage eingrenzen.",
 )
 
+_MOST_UNKNOWN_KEYS = 20
+
 WHOLE_RECORD = ""
 """Where a record keeps the fault of not being an object at all."""
 
@@ -94,7 +96,8 @@ class Shape(Generic[R]):
         self._remedy = remedy
         self._notes = {name: hint.__metadata__ for name, hint in record.__annotations__.items()}
         self._keys = {name: respell(re.sub("_(.)", lambda word: word[1].upper(), name)) for name in self._notes}
-        self._known = None if only_with is None else (*self._keys.values(), *only_with)
+        self.keys = (*self._keys.values(), *(only_with or ()))
+        self._is_closed = only_with is not None
         self._readers = [
             (name, self._keys[name], notes[0].read, Mark.REQUIRED in notes) for name, notes in self._notes.items()
         ]
@@ -119,10 +122,10 @@ class Shape(Generic[R]):
                     faults[name] = self._fault(MISSING, _joined(path, key))
             except MisfitError as misfit:
                 faults[name] = self._fault(misfit.rule, _joined(path, key), raw, **misfit.details)
-        if self._known:
-            for key in [key for key in source if key not in self._known][:_MOST_UNKNOWN_KEYS]:
+        if self._is_closed:
+            for key in [key for key in source if key not in self.keys][:_MOST_UNKNOWN_KEYS]:
                 field = _joined(path, quote(key))
-                faults[field] = self._fault(UNKNOWN_KEY, field, source[key], nearest=nearest(key, self._known))
+                faults[field] = self._fault(UNKNOWN_KEY, field, source[key], nearest=nearest(key, self.keys))
         return self._record(path=path, keys=self._keys, faults=faults, **values)
 
     def read_all(self, source: object, path: str, limit: int) -> tuple[R, ...]:
@@ -151,7 +154,7 @@ class Shape(Generic[R]):
         }
         if required := [key for _, key, _, is_required in self._readers if is_required]:
             schema["required"] = required
-        if self._known:
+        if self._is_closed:
             schema["additionalProperties"] = False
         return schema
 
@@ -168,9 +171,6 @@ class Shape(Generic[R]):
 
     def _fault(self, rule: Rule, field: str, value: object = None, **details: object) -> Finding:
         return replace(rule.finding(field, value, **details), remedy=self._remedy)
-
-
-_MOST_UNKNOWN_KEYS = 20
 
 
 def unwrapped(source: object) -> object:

@@ -1,1 +1,1 @@
-"""The product's own rules, for stages 1 to 3."""
+"""The product's own rules, by stage: source data, business validation, and the invoice model."""

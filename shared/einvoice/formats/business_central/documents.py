@@ -107,6 +107,10 @@ class PostedLine(Record):
     shipment_date: _Day = None
 
     @property
+    def item_name(self) -> str | None:
+        return self.description or self.description2 or self.line_object_number
+
+    @property
     def is_empty(self) -> bool:
         return not (self.quantity or self.amount_excluding_tax or self.net_amount or self.net_tax_amount)
 

@@ -1,0 +1,14 @@
+"""How far a posted VAT amount may be from base times rate. KoSIT lets anything below 1.00 pass."""
+
+from decimal import Decimal
+
+from einvoice.formats.kinds import CENT
+
+KOSIT_LIMIT = Decimal(1)
+BY_HAND = Decimal("0.05")  # the ERP lets a bookkeeper adjust VAT by a few cents
+
+
+def rounding_allowance(lines: int, amount: Decimal, currency: str | None) -> Decimal:
+    """Up to a cent a line, where VAT is taken out of gross prices. Some currencies round it to whole units."""
+    whole = currency != "EUR" and amount == amount.to_integral_value()
+    return KOSIT_LIMIT if whole else CENT * (lines + 1)
