@@ -97,7 +97,7 @@ class Voice:
         vat = self.vat(adjustment.vat_category, adjustment.vat_rate)
         return name, joined(
             ", ",
-            "" if coded in name else coded,
+            "" if coded.casefold() in name.casefold() else coded,
             f"Code {code}" if code and not coded else "",
             joined(" ", self.percent(adjustment.percent), base and self("auf ", "on ") + base),
             vat and self("USt. ", "VAT ") + vat,
