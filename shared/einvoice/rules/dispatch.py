@@ -2,22 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from datetime import date
 
-from einvoice.domain.event import Event
 from einvoice.domain.finding import Remedy
 from einvoice.domain.routing import delivery_mode, is_address, recipients
-from einvoice.domain.setup import Company
 from einvoice.domain.terms import DeliveryMode, Stage
 from einvoice.domain.value import Value
 from einvoice.formats.event import MOST_RECIPIENTS
 from einvoice.rules.rule_set import Hit, RuleSet
+from einvoice.rules.source import Arrival
 
 
 class Dispatch(Value):
-    event: Event
-    company: Company
-    today: date
+    arrival: Arrival
     number_field: str
     date_field: str
     fallback_field: str  # where the event's own address for the partner is, or would be
@@ -26,17 +22,18 @@ class Dispatch(Value):
 
     @property
     def recipients(self) -> tuple[str, ...]:
-        return recipients(self.company, self.event.key.type, self.event.addressee)
+        event = self.arrival.event
+        return recipients(self.arrival.company, event.key.type, event.addressee)
 
     @property
     def is_mailed(self) -> bool:
-        event = self.event
-        mode = delivery_mode(self.company, event.key.type, event.addressee, event.delivery, event.issue_date)
+        event, company = self.arrival.event, self.arrival.company
+        mode = delivery_mode(company, event.key.type, event.addressee, event.delivery, event.issue_date)
         return mode is DeliveryMode.SEND
 
     @property
     def recipients_field(self) -> str:
-        return "extras.recipient" if self.event.addressee.ordered else self.fallback_field
+        return "extras.recipient" if self.arrival.event.addressee.ordered else self.fallback_field
 
 
 routing = RuleSet[Dispatch](Stage.BUSINESS)
@@ -103,8 +100,8 @@ def recipients_fit_one_mail(dispatch: Dispatch) -> Iterator[Hit]:
     "Ist der Beleg gebucht, bitte {key} erweitern.",
 )
 def number_is_a_posted_one(dispatch: Dispatch) -> Iterator[Hit]:
-    key = dispatch.event.key
-    entry = dispatch.company.documents.get(key.type)
+    key = dispatch.arrival.event.key
+    entry = dispatch.arrival.company.documents.get(key.type)
     if entry and entry.number_pattern and not re.fullmatch(entry.number_pattern, key.number):
         setting = f"companies.{key.company}.documents.{key.type}.number_pattern"
         yield Hit(dispatch.number_field, key.number, pattern=entry.number_pattern, key=setting)
@@ -118,6 +115,6 @@ def number_is_a_posted_one(dispatch: Dispatch) -> Iterator[Hit]:
     de="{field} ist {value} und liegt mehr als ein Jahr in der Zukunft. Bitte das Belegdatum berichtigen.",
 )
 def is_not_dated_far_ahead(dispatch: Dispatch) -> Iterator[Hit]:
-    issued, today = dispatch.event.issue_date, dispatch.today
+    issued, today = dispatch.arrival.event.issue_date, dispatch.arrival.today
     if issued and (issued.year - 1, issued.month, issued.day) > (today.year, today.month, today.day):
         yield Hit(dispatch.date_field, issued)

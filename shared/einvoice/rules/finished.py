@@ -2,28 +2,30 @@
 
 from collections.abc import Iterator
 
-from einvoice.domain.event import Event
-from einvoice.domain.invoice import Invoice
-from einvoice.domain.setup import Company
+from einvoice.domain.invoice import Invoice, Party
 from einvoice.domain.terms import Stage
 from einvoice.domain.value import Value
 from einvoice.formats import identifiers
 from einvoice.formats.extras import EXTRAS
 from einvoice.formats.kinds import is_blank
 from einvoice.rules.rule_set import Hit, RuleSet
+from einvoice.rules.source import Arrival
 
 
 class Submission(Value):
-    event: Event
-    company: Company
+    arrival: Arrival
     invoice: Invoice
+
+    @property
+    def issuer(self) -> Party:
+        return self.invoice.buyer if self.arrival.event.key.type.is_purchase else self.invoice.seller
 
     @property
     def is_the_companys(self) -> bool:
         """By tax identifier where both sides have one, since names are spelled in many ways."""
-        party = self.invoice.buyer if self.event.key.type.is_purchase else self.invoice.seller
-        pairs = ((party.vat_id, self.company.vat_id), (party.tax_number, self.company.tax_number))
-        theirs, ours = next((pair for pair in pairs if all(pair)), (party.name, self.company.name))
+        party, company = self.issuer, self.arrival.company
+        pairs = ((party.vat_id, company.vat_id), (party.tax_number, company.tax_number))
+        theirs, ours = next((pair for pair in pairs if all(pair)), (party.name, company.name))
         return _letters(theirs) == _letters(ours)
 
 
@@ -41,10 +43,8 @@ rules = RuleSet[Submission](Stage.BUSINESS)
 )
 def is_the_companys_invoice(submission: Submission) -> Iterator[Hit]:
     if not submission.is_the_companys:
-        invoice, is_purchase = submission.invoice, submission.event.key.type.is_purchase
-        party = invoice.buyer if is_purchase else invoice.seller
-        named = ", ".join(filter(None, (party.name, party.vat_id)))
-        yield Hit("xml (BG-7)" if is_purchase else "xml (BG-4)", named, name=submission.company.name)
+        named = ", ".join(filter(None, (submission.issuer.name, submission.issuer.vat_id)))
+        yield Hit("company", named, name=submission.arrival.company.name)
 
 
 @rules.warning(
@@ -54,7 +54,7 @@ def is_the_companys_invoice(submission: Submission) -> Iterator[Hit]:
     de="{field} ist {value}, die Rechnung hat aber den Typcode {code}. Sie wird unter {value} abgelegt.",
 )
 def is_of_the_events_type(submission: Submission) -> Iterator[Hit]:
-    filed = submission.event.key.type
+    filed = submission.arrival.event.key.type
     if filed.is_credit_memo != submission.invoice.is_credit_note:
         yield Hit("documentType", filed, code=submission.invoice.type_code)
 
@@ -65,7 +65,7 @@ def is_of_the_events_type(submission: Submission) -> Iterator[Hit]:
     de="{field} bleibt bei einer fertigen Rechnung ohne Wirkung. Bitte den Inhalt in das XML aufnehmen.",
 )
 def nothing_is_sent_in_vain(submission: Submission) -> Iterator[Hit]:
-    body = submission.event.body
+    body = submission.arrival.event.body
     extras = body["extras"] if isinstance(body.get("extras"), dict) else {}
     for key, value in extras.items():
         if key in EXTRAS.keys and key not in ("recipient", "format") and value and not is_blank(value):

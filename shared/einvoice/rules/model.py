@@ -23,10 +23,10 @@ LINE_SLACK = Decimal("0.02")  # as in PEPPOL-EN16931-R120
 class Draft(Value):
     invoice: Invoice
     format: Format
-    origin: Callable[[str, int | None], str | None]  # the sender's field for a term, given the index of its line
+    origin: Callable[[str, str | None], str | None]  # the sender's field for a term, given its line's identifier
 
-    def at(self, term: str, index: int | None = None) -> str:
-        return self.origin(term, index) or term
+    def at(self, term: str, line: Line | None = None) -> str:
+        return self.origin(term, line.identifier if line else None) or term
 
 
 rules = RuleSet[Draft](Stage.MODEL)
@@ -55,11 +55,11 @@ def has_mandatory_terms(draft: Draft) -> Iterator[Hit]:
     }
     yield from (Hit(draft.at(term), term=term) for term, value in terms.items() if value is None)
     names = ("BT-129", "BT-130", "BT-131", "BT-146", "BT-151", "BT-153")
-    for index, line in enumerate(invoice.lines):
+    for line in invoice.lines:
         values = (line.quantity, line.unit, line.amount, line.price, line.vat_category, line.name)
         for term, value in zip(names, values, strict=True):
             if value is None:
-                yield Hit(draft.at(term, index), line=line.identifier, term=term)
+                yield Hit(draft.at(term, line), line=line.identifier, term=term)
 
 
 @rules.error(
@@ -163,14 +163,14 @@ def vat_is_off_by_rounding_only(draft: Draft) -> Iterator[Hit]:
     "Er bleibt wie gebucht; bitte {field} prüfen.",
 )
 def quantity_times_price_is_the_amount(draft: Draft) -> Iterator[Hit]:
-    for index, line in enumerate(draft.invoice.lines):
+    for line in draft.invoice.lines:
         if line.quantity is None or line.price is None or line.amount is None:
             continue
         computed = line.quantity * line.price / (line.base_quantity or 1)
         if line.allowances or line.charges:
             computed += _adjusted(line.charges) - _adjusted(line.allowances)
         if abs(computed - line.amount) > LINE_SLACK:
-            yield Hit(draft.at("BT-131", index), line.amount, line=line.identifier, computed=f"{computed:.2f}")
+            yield Hit(draft.at("BT-131", line), line.amount, line=line.identifier, computed=f"{computed:.2f}")
 
 
 @rules.warning(
@@ -183,9 +183,9 @@ def quantity_times_price_is_the_amount(draft: Draft) -> Iterator[Hit]:
 )
 def units_mean_what_they_seem(draft: Draft) -> Iterator[Hit]:
     known = code_list("unit")
-    for index, line in enumerate(draft.invoice.lines):
+    for line in draft.invoice.lines:
         if line.unit and (line.unit == "STK" or line.unit not in known):
-            yield Hit(draft.at("BT-130", index), line.unit, line=line.identifier)
+            yield Hit(draft.at("BT-130", line), line.unit, line=line.identifier)
 
 
 def _sum(amounts: Iterable[Decimal | None]) -> Decimal:

@@ -1,10 +1,11 @@
 """Stage 1: the event is complete. That its fields are well typed is found while they are read."""
 
 from collections.abc import Iterator
+from datetime import date
 
 from einvoice.domain.event import Event
 from einvoice.domain.finding import Remedy, quote
-from einvoice.domain.setup import Setup
+from einvoice.domain.setup import Company, Setup
 from einvoice.domain.terms import Stage
 from einvoice.domain.value import Value
 from einvoice.formats.business_central.posting import PostedDocument
@@ -13,7 +14,7 @@ from einvoice.formats.extras import MIME_TYPES
 from einvoice.formats.kinds import is_blank
 from einvoice.formats.shapes import nearest
 from einvoice.official.codes import code_list
-from einvoice.rules.rule_set import Hit, RuleSet
+from einvoice.rules.rule_set import MOST_HITS, Hit, RuleSet
 
 POSTED_STATUSES = ("Open", "Paid", "Canceled", "Corrective")
 _MISSPELT = 0.9  # difflib's ratio: "delivry" is above it, and "customerId" below
@@ -22,6 +23,15 @@ _MISSPELT = 0.9  # difflib's ratio: "delivry" is above it, and "customerId" belo
 class Arrival(Value):
     event: Event
     setup: Setup
+    today: date
+
+    @property
+    def is_set_up(self) -> bool:
+        return self.event.key.company in self.setup.companies
+
+    @property
+    def company(self) -> Company:
+        return self.setup.companies[self.event.key.company]
 
 
 arrival = RuleSet[Arrival](Stage.SOURCE)
@@ -36,7 +46,7 @@ document = RuleSet[PostedDocument](Stage.SOURCE)
     "einen von {known}.",
 )
 def company_is_set_up(arrived: Arrival) -> Iterator[Hit]:
-    if arrived.event.key.company not in arrived.setup.companies:
+    if not arrived.is_set_up:
         yield Hit("company", arrived.event.key.company, known=", ".join(arrived.setup.companies))
 
 
@@ -52,7 +62,7 @@ def no_order_goes_unheard(arrived: Arrival) -> Iterator[Hit]:
     body = arrived.event.body
     if not is_blank(body.get("recipient")):
         yield Hit("recipient", body["recipient"], meant="extras.recipient")
-    for key in [key for key in body if key not in EVENT_KEYS][:100]:
+    for key in [key for key in body if key not in EVENT_KEYS][:MOST_HITS]:
         if (meant := nearest(key, ("delivery", "extras", "customer", "paymentTerms"), _MISSPELT)) and meant not in body:
             yield Hit(quote(key), meant=meant)
 

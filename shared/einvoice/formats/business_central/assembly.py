@@ -14,7 +14,6 @@ from einvoice.formats.business_central.vat import WITH_REASON
 from einvoice.formats.kinds import ZERO
 
 _DISCOUNT_CODE = "95"  # UNTDID 5189
-_BILLING_PROCESS = "urn:fdc:peppol.eu:2017:poacc:billing:01:1.0"  # XRechnung's default for BT-23
 _ITEM_TYPES = ("Item", "Resource")  # the number of an account, asset or charge means nothing to the other party
 
 _LINE_DISCOUNT = Text(de="Rabatt", en="Discount")
@@ -41,7 +40,6 @@ def assemble(posting: Posting) -> Invoice:
         sales_order=None if posting.type.is_purchase else header.order_number,
         payment_terms=payment_terms(posting),
         notes=tuple(_notes(posting)),
-        business_process=_BILLING_PROCESS if posting.is_xrechnung else None,
         preceding=(PrecedingInvoice(number=credited),) if credited else (),
         seller=seller,
         buyer=buyer,

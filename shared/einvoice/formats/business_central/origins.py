@@ -41,10 +41,10 @@ _OF_EXTRAS = {
 _OF_SELLER = {"BT-31": "vat_id", "BT-41": "contact.name", "BT-42": "contact.phone", "BT-43": "contact.email"}
 
 
-def origin(posting: Posting, term: str, index: int | None) -> str | None:
-    """`index` counts the invoice's lines from 0."""
-    if term in _OF_LINES and index is not None and 0 <= index < len(posting.billed):
-        return posting.billed[index].posted.at(_OF_LINES[term])
+def origin(posting: Posting, term: str, line: str | None) -> str | None:
+    """`line` is the invoice line's identifier, which is its position among the billed lines."""
+    if term in _OF_LINES and line and line.isdecimal() and 0 < int(line) <= len(posting.billed):
+        return posting.billed[int(line) - 1].posted.at(_OF_LINES[term])
     if term in _OF_HEADER:
         return posting.header.at(_OF_HEADER[term])
     if term in _OF_EXTRAS:

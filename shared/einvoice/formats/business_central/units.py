@@ -1,6 +1,6 @@
 """The units that German and English ERPs commonly use, as codes of UN/ECE Recommendations 20 and 21.
 
-An ERP's code is never taken for a UN/ECE code because it looks like one: `STK` is a cigarette there, and `PAL` a pascal.
+An ERP's code is never taken for the UN/ECE code that it looks like: `STK` is a cigarette there, and `PAL` a pascal.
 Nor is a word listed that has two meanings, such as `T` (a tonne, or a Tag) or `MT`.
 """
 

@@ -81,6 +81,19 @@ def addresses_are_whole(posting: Posting) -> Iterator[Hit]:
                 yield Hit(posting.header.at(f"{place.block}_{part}"))
 
 
+@rules.warning(
+    "BUS-POST-CODE",
+    en="{field} is “{value}”, but a German post code has five digits. A leading zero or the country may be missing.",
+    de="{field} ist „{value}“, eine deutsche Postleitzahl hat aber fünf Ziffern. "
+    "Vielleicht fehlt eine führende Null oder das Land.",
+)
+def german_post_codes_are_whole(posting: Posting) -> Iterator[Hit]:
+    for place in _addresses(posting):
+        code = place.address.post_code
+        if place.address.country == "DE" and code and code.isdecimal() and len(code) != 5:
+            yield Hit(posting.header.at(f"{place.block}_post_code"), code)
+
+
 def _addresses(posting: Posting) -> list[PostedAddress]:
     return list(dict.fromkeys(filter(None, (posting.partner_address, posting.delivery_address))))
 
@@ -90,7 +103,7 @@ def _addresses(posting: Posting) -> list[PostedAddress]:
     Remedy.REQUEUE,
     "BG-6",
     en="XRechnung needs a name, phone number and e-mail address for the seller's contact. {field} lacks: {lacking}.",
-    de="XRechnung verlangt Name, Telefon und E-Mail-Adresse eines Kontakts beim Verkäufer. In {field} fehlt: {lacking}.",
+    de="XRechnung verlangt Name, Telefon und E-Mail eines Kontakts beim Verkäufer. In {field} fehlt: {lacking}.",
 )
 def seller_names_a_contact(posting: Posting) -> Iterator[Hit]:
     if posting.is_xrechnung and not posting.lacks_agreement:

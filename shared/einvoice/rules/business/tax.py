@@ -75,7 +75,7 @@ def vat_fits_its_rate(posting: Posting) -> Iterator[Hit]:
         if off > allowed or off >= KOSIT_LIMIT:
             line = max(group.lines, key=_vat_error)
             figures = {"rate": group.rate, "base": group.base, "posted": group.amount, "computed": computed}
-            yield Hit(line.at("net_tax_amount"), line.net_tax_amount, line=None, **figures)
+            yield Hit(line.at("net_tax_amount"), line.net_tax_amount, **figures)
 
 
 def _vat_error(line: PostedLine) -> Decimal:

@@ -1,0 +1,57 @@
+"""Writes the pages of the docs that come from the code: `python -m infra.reference`."""
+
+import json
+import re
+from itertools import groupby
+from pathlib import Path
+
+from einvoice.domain.finding import Rule
+from einvoice.formats.event_schema import event_schema
+from einvoice.rules.catalogue import own_rules, wording
+
+DOCS = Path(__file__).parent.parent / "docs"
+
+_INTRODUCTION = """\
+# Rules
+
+The pipeline's own rules. `python -m infra.reference` generates this page from the code.
+`einvoice explain RULE` prints one of them, or an official rule such as `BR-DE-15`.
+
+An Error stops the document; a Warning or an Information does not. A word in ‹angle marks› stands for what the
+finding fills in. "After the fix" says what gets a stopped document going again:
+
+| After the fix | The fix is in | Then |
+|---|---|---|
+| `requeue` | the setup | Re-queue the document. |
+| `new-event` | `customer`, `paymentTerms` or `extras` | Post the document again, under a new `eventId`. |
+| `correction` | the document | Send `corrected`, with a higher `revision`. |
+| `none` | | Nothing is held up, or the message was never taken in and can simply be sent again. |
+
+A rule on the form of a field, such as `SRC-TYPE`, has `new-event` where that field is outside the document.
+On a finished invoice, `BUS-NUMBER-PATTERN`, `BUS-ISSUE-DATE` and all `MOD-` rules only warn.
+"""
+
+
+def pages() -> dict[Path, str]:
+    return {
+        DOCS / "rules.md": _rules_page(),
+        DOCS / "event.schema.json": json.dumps(event_schema(), indent=1, ensure_ascii=False) + "\n",
+    }
+
+
+def _rules_page() -> str:
+    lines = [_INTRODUCTION]
+    for stage, rules in groupby(own_rules().values(), key=lambda rule: rule.stage):
+        lines += [f"## Stage {stage.number}: {stage}", "", "| Rule | Severity | After the fix | Message | Meldung |"]
+        lines += ["|---|---|---|---|---|", *map(_row, rules), ""]
+    return "\n".join(lines)
+
+
+def _row(rule: Rule) -> str:
+    english, german = (re.sub(r"[|<\[]", r"\\\g<0>", text) for text in (wording(rule, "en"), wording(rule, "de")))
+    return f"| `{rule.id}` | {rule.severity} | {rule.remedy} | {english} | {german} |"
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")
