@@ -50,6 +50,13 @@ _BEFORE_THE_REQUEST = (
 _HTTP_AUTHENTICATION = {401, 403, 407}
 _HTTP_TRY_AGAIN = {408, 409, 423, 425, 429}
 _SMTP_AUTHENTICATION = {530, 534, 535, 538}  # RFC 4954
+_SMTP_SUBJECTS = {
+    "": "the connection",
+    "AUTH": "the login",
+    "MAIL": "the sender",
+    "RCPT": "the recipient",
+    "DATA": "the mail",
+}
 
 
 def classify(error: Exception) -> FailureError:
@@ -102,14 +109,22 @@ def http_refusal(service: str, status: int) -> FailureError:
     return FailureError(Kind.PERMANENT if final else Kind.RECOVERABLE, answered)
 
 
-def smtp_refusal(what: str, code: int, reply: str, *, at_login: bool = False) -> FailureError:
+def smtp_refusal(command: str, code: int, reply: str, address: str = "") -> FailureError:
     """For a reply by which the server has not taken the mail. One to a login may echo the password, and is left out."""
-    message = f"The SMTP server refused {what} with {code}" + ("." if at_login else f": {quote(reply)}")
     if code == 454 and "Throttling failure" in reply:  # SES's SMTP interface
         return _busy("The SMTP server", reply)
-    if not 500 <= code < 600:
-        return FailureError(Kind.RECOVERABLE, message)
-    return FailureError(Kind.AUTHENTICATION if at_login or code in _SMTP_AUTHENTICATION else Kind.PERMANENT, message)
+    if not 500 <= code < 600 or (command, code) == ("RCPT", 552):  # RFC 5321, 4.5.3.1.10
+        kind = Kind.RECOVERABLE
+    else:
+        kind = Kind.AUTHENTICATION if command == "AUTH" or code in _SMTP_AUTHENTICATION else Kind.PERMANENT
+    what = f"{_SMTP_SUBJECTS.get(command, command)} {address}".rstrip()
+    said = "." if command == "AUTH" else f": {quote(reply)}"
+    return FailureError(kind, f"The SMTP server refused {what} with {code}{said}")
+
+
+def not_understood(service: str, fault: str) -> FailureError:
+    """Mostly a proxy's error page or a reply that was cut off, so the next attempt may fare better."""
+    return FailureError(Kind.RECOVERABLE, f"{service} gave an answer that is not understood: {fault}.")
 
 
 def no_answer(service: str, error: BaseException) -> FailureError:
@@ -122,6 +137,13 @@ def no_answer(service: str, error: BaseException) -> FailureError:
     return FailureError(
         Kind.RECOVERABLE, f"{service} could not be reached, or broke off ({type(causes[-1]).__name__})."
     )
+
+
+def secret_unavailable(shown_name: str, error: Exception) -> FailureError:
+    """Without its secret no login can succeed, so whatever is final here is a matter of authentication."""
+    kind = Kind.RECOVERABLE if classify(error).kind is Kind.RECOVERABLE else Kind.AUTHENTICATION
+    cause = _code_and_message(error)[0] if isinstance(error, aws.ClientError) else type(error).__name__
+    return FailureError(kind, f"{shown_name} cannot be read ({cause}).")
 
 
 def _aws_refusal(error: aws.ClientError) -> FailureError:

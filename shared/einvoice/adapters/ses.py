@@ -28,7 +28,7 @@ class SesMailer:
 
     def send(self, envelope: Envelope) -> Accepted:
         request: SendEmailRequestTypeDef = {
-            "FromEmailAddress": envelope.author,
+            "FromEmailAddress": envelope.header("From"),
             "Destination": {
                 "ToAddresses": list(map(ascii_address, envelope.to)),
                 "BccAddresses": list(map(ascii_address, envelope.bcc)),

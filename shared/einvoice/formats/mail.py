@@ -32,11 +32,11 @@ class Envelope(Value):
     raw: bytes
     tags: dict[str, str]
 
-    @property
-    def author(self) -> str:
-        """The From header, unfolded: the sender with the company's name."""
-        header = re.match(rb"From:(.*(?:\n .*)*)", self.raw)
-        return " ".join(header[1].decode().split()) if header else ascii_address(self.sender)
+    def header(self, name: str) -> str:
+        """Unfolded and still encoded; empty if there is none."""
+        head = self.raw[: self.raw.find(b"\r\n\r\n")].decode()
+        found = re.search(rf"^{name}:(.*(?:\n .*)*)", head, re.MULTILINE)
+        return " ".join(found[1].split()) if found else ""
 
 
 class Accepted(Value):

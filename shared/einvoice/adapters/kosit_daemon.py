@@ -1,0 +1,110 @@
+"""KoSIT's verdict from the official validator, running as a daemon."""
+
+import re
+from http import HTTPStatus
+
+from lxml import etree
+from msgspec.structs import replace
+
+from einvoice.adapters.errors import http_refusal, not_understood
+from einvoice.adapters.http import exchange
+from einvoice.adapters.kosit.findings import finding_of
+from einvoice.adapters.kosit.hit import PROCESSING_ERROR, SCHEMA, Hit
+from einvoice.adapters.kosit.places import Places
+from einvoice.domain.artifact import Verdict
+from einvoice.domain.event import DocumentKey
+from einvoice.domain.failure import FailureError, Kind
+from einvoice.domain.finding import Finding, Remedy, Rule, Severity, UnreadableError, stops
+from einvoice.domain.setup import KositDaemon
+from einvoice.domain.terms import Stage
+from einvoice.formats.xml_input import parse_xml, unsupported_specification
+
+SERVICE = "The KoSIT daemon"
+
+REJECTED = Rule(
+    id="XML-DAEMON-REJECTED",
+    stage=Stage.VALIDATE,
+    severity=Severity.ERROR,
+    remedy=Remedy.REQUEUE,
+    en="The KoSIT daemon rejects the invoice without naming a rule, mostly because no scenario matches. "
+    "Give the daemon the current XRechnung configuration.",
+    de="Der KoSIT-Daemon lehnt die Rechnung ab, ohne eine Regel zu nennen, meist weil kein Prüfszenario passt. "
+    "Den Daemon mit der aktuellen XRechnung-Konfiguration starten.",
+)
+
+_REP = "{http://www.xoev.de/de/validator/varl/1}"
+_WITH_A_REPORT = (HTTPStatus.OK, HTTPStatus.NOT_ACCEPTABLE, HTTPStatus.UNPROCESSABLE_ENTITY)
+_LEVELS = {severity.lower(): severity for severity in Severity}
+_NAMESPACES = re.compile(r"Q\{[^}]*\}|\[namespace-uri\(\)='[^']*'\]")
+_PREFIXES = re.compile(r"/(?:[\w.*-]+:)?")
+
+
+class DaemonValidator:
+    def __init__(self, config: KositDaemon) -> None:
+        self._url = config.url.rstrip("/")
+        self._timeout = config.timeout
+
+    def validate(self, xml: bytes, posting: DocumentKey | None = None) -> Verdict:
+        """An acceptance needs both the status and the report to say so. `posting` is as for the built-in validator."""
+        status, body = exchange(SERVICE, f"{self._url}/", self._timeout, {"Content-Type": "application/xml"}, xml)
+        if status not in _WITH_A_REPORT:
+            raise http_refusal(SERVICE, status)
+        report = _parsed(body)
+        match [each.tag for each in report.iterfind(f"{_REP}assessment/*")] if report.tag == f"{_REP}report" else []:
+            case [assessment] if assessment == f"{_REP}accept" and status == HTTPStatus.OK:
+                return Verdict(accepted=True, findings=_findings(report, xml, posting, accepted=True), report=body)
+            case [assessment] if assessment == f"{_REP}reject":
+                return Verdict(accepted=False, findings=_findings(report, xml, posting, accepted=False), report=body)
+        if status == HTTPStatus.UNPROCESSABLE_ENTITY:
+            raise http_refusal(SERVICE, status)
+        raise not_understood(SERVICE, f"HTTP {status} without a report that agrees with it")
+
+    def probe(self) -> None:
+        status, body = exchange(SERVICE, f"{self._url}/server/health", self._timeout, {})
+        if status != HTTPStatus.OK:
+            raise http_refusal(SERVICE, status)
+        match _parsed(body).findtext("{*}status", "").strip():
+            case "UP":
+                return
+            case "DOWN":
+                raise FailureError(Kind.RECOVERABLE, f"{SERVICE} has no scenarios. Start it with the configuration.")
+        raise not_understood(SERVICE, "/server/health states no status")
+
+
+def _parsed(body: bytes) -> etree._Element:
+    """What is no XML is an empty element, in which nothing will be found."""
+    try:
+        return parse_xml(body)
+    except UnreadableError:
+        return etree.Element("unreadable")
+
+
+def _findings(
+    report: etree._Element, xml: bytes, posting: DocumentKey | None, *, accepted: bool
+) -> tuple[Finding, ...]:
+    try:
+        root = parse_xml(xml)
+    except UnreadableError as error:
+        return tuple(replace(finding, stage=Stage.VALIDATE) for finding in error.findings)
+    places = Places(root)
+    # A message has the level that its rule's author gave it. The scenario's own levels stand beside it.
+    levels = {rule: each.get("level") for each in report.iter("{*}customLevel") for rule in (each.text or "").split()}
+    findings = []
+    for message in report.iter(f"{_REP}message"):
+        rule = _rule(message)
+        level = _LEVELS.get(levels.get(rule) or message.get("level", ""), Severity.ERROR)
+        if accepted and level is Severity.ERROR:
+            level = Severity.WARNING
+        path = _PREFIXES.sub("/*:", _NAMESPACES.sub("", message.get("xpathLocation", "")))
+        hit = Hit(rule, level, " ".join((message.text or "").split()), places.at(path))
+        findings.append(finding_of(hit, places, posting))
+    if not accepted and not stops(findings):
+        findings.append(replace(unsupported_specification(root) or REJECTED.finding("xml"), stage=Stage.VALIDATE))
+    return tuple(findings)
+
+
+def _rule(message: etree._Element) -> str:
+    if message.get("id", "").startswith(("val-xsd", "val-xml")):
+        return SCHEMA
+    code = message.get("code", "processing-error")
+    return PROCESSING_ERROR if code == "processing-error" else code
