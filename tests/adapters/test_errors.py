@@ -61,6 +61,7 @@ def test_classified_failure_passes_through():
         (aws.NoCredentialsError(), Kind.AUTHENTICATION),
         (aws.SSLError(endpoint_url="", error="record layer failure"), Kind.UNKNOWN_DELIVERY),
         (refusal("InternalFailure"), Kind.UNKNOWN_DELIVERY),
+        (refusal("RequestAbortedException", ResponseMetadata={"HTTPStatusCode": 400}), Kind.UNKNOWN_DELIVERY),
         (MemoryError(), Kind.UNKNOWN_DELIVERY),
     ],
 )

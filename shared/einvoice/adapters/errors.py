@@ -24,11 +24,11 @@ _AWS_CODES = {
         InvalidSignatureException SignatureDoesNotMatch IncompleteSignature IncompleteSignatureException
         MissingAuthenticationToken MissingAuthenticationTokenException
         KmsAccessDenied KmsDisabled KMS.AccessDeniedException KMS.DisabledException DecryptionFailure InvalidKeyId
-        AccountSuspendedException SendingPausedException MailFromDomainNotVerifiedException
+        AccountProblem AccountSuspendedException SendingPausedException MailFromDomainNotVerifiedException
     """,
     Kind.PERMANENT: """
         ValidationException ValidationError SerializationException ItemCollectionSizeLimitExceededException
-        ResourceNotFoundException InvalidParameterException InvalidRequestException
+        RequestEntityTooLargeException ResourceNotFoundException InvalidParameterException InvalidRequestException
         NoSuchBucket NoSuchKey NoSuchVersion 404 InvalidArgument InvalidRequest InvalidObjectState EntityTooLarge
         KeyTooLongError MalformedXML MethodNotAllowed KMS.NotFoundException
         QueueDoesNotExist AWS.SimpleQueueService.NonExistentQueue InvalidMessageContents InvalidParameterValue
@@ -38,6 +38,7 @@ _AWS_CODES = {
 }
 _AWS_KINDS = {code: kind for kind, codes in _AWS_CODES.items() for code in codes.split()}
 _SES_THROTTLES = {"TooManyRequestsException", "Throttling", "ThrottlingException", "LimitExceededException"}
+_AWS_BROKEN_OFF = {"RequestAbortedException", "RequestTimeoutException"}  # 4xx, and yet no refusal
 _NO_CREDENTIALS = (aws.NoCredentialsError, aws.PartialCredentialsError)
 _BEFORE_THE_REQUEST = (
     *_NO_CREDENTIALS,
@@ -83,7 +84,7 @@ def classify_send(error: Exception) -> FailureError:
         code, said = _code_and_message(error)
         status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
         refused = 400 <= status < 500 if status else code in _AWS_KINDS or code in _SES_THROTTLES
-        if not refused:
+        if not refused or code in _AWS_BROKEN_OFF:
             return unknown_delivery("SES", f"it answered {code or status}")
         if code in _SES_THROTTLES or status == HTTPStatus.TOO_MANY_REQUESTS:
             return _busy("SES", said)
