@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from random import Random
 
@@ -22,7 +22,7 @@ from einvoice.formats.xml_input import parse_xml, syntax_of
 from einvoice.official import DATA
 from einvoice.official.levels import level_of
 from einvoice.official.release import RuleFile, release
-from infra.mutations import mutant, official_schematron
+from infra.mutations import mutants, official_schematron
 
 _SVRL = "{http://purl.oclc.org/dsdl/svrl}"
 
@@ -55,8 +55,8 @@ class Comparison:
 
 
 def compare(invoices: list[bytes], mutations: int, seed: int) -> Comparison:
-    random, comparison = Random(seed), Comparison()
-    for xml in chain(invoices, (mutant(invoices, random) for _ in range(mutations))):
+    comparison = Comparison()
+    for xml in chain(invoices, islice(mutants(invoices, Random(seed)), mutations)):
         comparison.add(xml)
     return comparison
 
@@ -87,7 +87,9 @@ def _compiled(file: RuleFile, document: Document, root: etree._Element, *, fast:
 def _location(element: etree._Element) -> str:
     """As SchXslt writes it."""
     steps = [*reversed(list(element.iterancestors())), element]
-    return "".join(f"/Q{step.tag!s}[{len(list(step.itersiblings(step.tag, preceding=True))) + 1}]" for step in steps)
+    return "".join(
+        f"/Q{step.tag!s}[{len(list(step.itersiblings(str(step.tag), preceding=True))) + 1}]" for step in steps
+    )
 
 
 def _difference(expected: Outcome, found: Outcome) -> str:

@@ -1,10 +1,13 @@
 """Seeded damage to invoices, aimed at what the official rules look at. The result need not fit the schema."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache
+from itertools import cycle
 from random import Random
+from typing import NamedTuple
 
 from lxml import etree
 
@@ -30,36 +33,70 @@ _CREDIT_NOTE_NAMES = {
 }
 
 
+class Check(NamedTuple):
+    rule: Rule
+    assertion: Assertion
+    namespaces: dict[str, str]
+
+
 @cache
 def official_schematron(name: str) -> Schematron:
     return read_schematron(DATA / "rules" / name / "official.xsl")
 
 
-def mutant(invoices: list[bytes], random: Random) -> bytes:
-    root, donor = (xml_input.parse_xml(random.choice(invoices)) for _ in range(2))
-    mutator = _Mutator(root, donor, random)
+def checks_of(name: str) -> list[Check]:
+    schematron = official_schematron(name)
+    rules = (rule for pattern in schematron.patterns for rule in pattern)
+    return [Check(rule, assertion, schematron.namespaces) for rule in rules for assertion in rule.assertions]
+
+
+def mutants(invoices: list[bytes], random: Random) -> Iterator[bytes]:
+    """Without end. Every second one is aimed at one assertion, and all assertions get their turn."""
+    families: dict[str, list[bytes]] = {}
+    for xml in invoices:
+        is_cii = xml_input.syntax_of(xml_input.parse_xml(xml)) == "CII"
+        families.setdefault("CII" if is_cii else "UBL", []).append(xml)
+    checks = {family: checks_of(f"EN16931-{family}") + checks_of(f"XRechnung-{family}") for family in families}
+    turns = [(family, check) for family in families for check in checks[family]]
+    random.shuffle(turns)
+    for family, check in cycle(turns):
+        yield aimed_mutant(random.choice(families[family]), check, random)
+        yield _scattered_mutant(families[family], checks[family], random)
+
+
+def aimed_mutant(invoice: bytes, check: Check, random: Random) -> bytes:
+    mutator = _Mutator(xml_input.parse_xml(invoice), random)
+    if "$" in str(check.rule.context):  # it applies to the Extension or to CVD only
+        mutator.switch_scenario()
+    if category := re.search(r"'(S|Z|E|AE|K|G|O|L|M)'", f"{check.rule.context} {check.assertion.fails_if}"):
+        mutator.recategorise(category[1])
+    mutator.provoke(check)
+    return etree.tostring(mutator.root, encoding="UTF-8")
+
+
+def _scattered_mutant(invoices: list[bytes], checks: list[Check], random: Random) -> bytes:
+    mutator = _Mutator(xml_input.parse_xml(random.choice(invoices)), random)
     changes: dict[Callable[[], None], int] = {
         mutator.drop: 6,
         mutator.repeat: 2,
         mutator.set_text: 5,
         mutator.set_attribute: 2,
-        mutator.graft: 3,
-        mutator.recategorise: 3,
-        mutator.provoke: 6,
         mutator.add_stranger: 1,
+        lambda: mutator.graft(xml_input.parse_xml(random.choice(invoices))): 3,
+        lambda: mutator.recategorise(random.choice(_CATEGORIES)): 3,
+        lambda: mutator.provoke(random.choice(checks)): 2,
     }
     if random.random() < 0.3:
         mutator.switch_scenario()
     for change in random.choices(list(changes), list(changes.values()), k=random.randint(1, 8)):
         change()
-    xml = etree.tostring(root, encoding="UTF-8")
+    xml = etree.tostring(mutator.root, encoding="UTF-8")
     return xml.replace(b"ram:", b"r:").replace(b"xmlns:ram=", b"xmlns:r=") if random.random() < 0.05 else xml
 
 
 @dataclass
 class _Mutator:
     root: Element
-    donor: Element
     random: Random
 
     def drop(self) -> None:
@@ -85,14 +122,14 @@ class _Mutator:
             else:
                 element.set(name, self._value())
 
-    def graft(self) -> None:
+    def graft(self, donor: Element) -> None:
         """A part of another invoice, under a parent of the same name."""
-        part = self.random.choice([each for each in self.donor.iter("{*}*") if len(each)])
+        part = self.random.choice([each for each in donor.iter("{*}*") if len(each)])
         if parents := self._named(_name(next(part.iterancestors(), part))):
             self.random.choice(parents).append(deepcopy(part))
 
-    def recategorise(self) -> None:
-        category, share = self.random.choice(_CATEGORIES), self.random.choice((0.5, 1, 1))
+    def recategorise(self, category: str) -> None:
+        share = self.random.choice((0.5, 1, 1))
         for element in self._named("CategoryCode") + self._named("ID"):
             if element.text in _CATEGORIES and self.random.random() < share:
                 element.text = category
@@ -118,15 +155,9 @@ class _Mutator:
             if element.text == old_specification:
                 element.text = self.random.choice(release().scenarios).specification
 
-    def provoke(self) -> None:
-        """Builds the contexts of a few assertions, and adds or takes away a path that each of them mentions."""
-        family = "CII" if xml_input.syntax_of(self.root) == "CII" else "UBL"
-        schematron = official_schematron(self.random.choice(("EN16931-", "EN16931-", "XRechnung-")) + family)
-        checks = [(rule, each) for pattern in schematron.patterns for rule in pattern for each in rule.assertions]
-        for rule, assertion in self.random.sample(checks, self.random.choice((1, 1, 6))):
-            self._provoke(rule, assertion, schematron.namespaces)
-
-    def _provoke(self, rule: Rule, assertion: Assertion, namespaces: dict[str, str]) -> None:
+    def provoke(self, check: Check) -> None:
+        """Builds the assertion's context, and adds or takes away a path that it mentions."""
+        rule, assertion, namespaces = check
         chain = self.random.choice(chains(rule.context) or [[]])
         words = [each.string for node in (rule.context, assertion.fails_if) for each in node.walk() if each.string]
         if not chain:

@@ -58,7 +58,7 @@ def _quoted(rule: str, text: str) -> Text:
         return Text(de="Ein Betrag darf höchstens zwei Nachkommastellen haben.", en=f"{text}.")
     if _UNWANTED.search(text):
         return Text(
-            de="Diese Angabe gehört nicht zu EN 16931; der Empfänger darf sie übergehen. Beim Export weglassen.",
-            en=f"{text}. It is no part of EN 16931, so the receiver may ignore it. Leave it out of the export.",
+            de="Diese Angabe gehört nicht zu EN 16931. Beim Export weglassen.",
+            en=f"{text}. It is no part of EN 16931. Leave it out of the export.",
         )
     return Text(de=f"Die offizielle Regel {rule} ist verletzt. Sie lautet (englisch): {text}.", en=f"{text}.")

@@ -1,11 +1,20 @@
-"""Runs stylesheets on Saxon, which is loaded when it is first needed."""
+"""Runs stylesheets on Saxon, which is loaded when it is first needed. A process that has used it must not fork."""
 
 import os
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Lock
 from typing import Any, Self
 
 from lxml import etree
+
+# Saxon prints each error before it raises it, and quotes the invoice, which must not reach a log. It takes this
+# setting from a file only.
+_CONFIGURATION = f"""<configuration xmlns="http://saxon.sf.net/ns/configuration" edition="HE">
+<global standardErrorOutputFile="{os.devnull}" allowedProtocols="file"/>
+</configuration>"""
+_ONE_AT_A_TIME = Lock()  # a compiled stylesheet is not thread-safe
 
 
 class EvaluationError(Exception):
@@ -28,23 +37,26 @@ class Document:
     def transformed(self, stylesheet: Path) -> str:
         from saxonche import PySaxonApiError
 
-        executable = _compiled(stylesheet)
-        try:
-            if self._tree is None:
-                self._tree = _processor().parse_xml(xml_text=self._text, encoding="UTF-8")
-            return str(executable.transform_to_string(xdm_node=self._tree))
-        except PySaxonApiError as error:
-            raise EvaluationError(str(error)) from error
+        with _ONE_AT_A_TIME:
+            executable = _compiled(stylesheet)
+            try:
+                if self._tree is None:
+                    self._tree = _processor().parse_xml(xml_text=self._text, encoding="UTF-8")
+                return str(executable.transform_to_string(xdm_node=self._tree))
+            except PySaxonApiError as error:
+                raise EvaluationError(str(error)) from error
 
 
 @cache
 def _processor() -> Any:
     from saxonche import PySaxonProcessor
 
-    processor = PySaxonProcessor(license=False)
-    processor.set_configuration_property("http://saxon.sf.net/feature/allowedProtocols", "file")
-    # Saxon prints each error before it raises it, and quotes the invoice. That must not reach a log.
-    processor.set_configuration_property("http://saxon.sf.net/feature/standardErrorOutputFile", os.devnull)
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "saxon.xml")).write_text(_CONFIGURATION, "utf-8")
+        processor = PySaxonProcessor(config_file=str(path))
+    # Java counts each &amp; against these, and stops at 100,000. No document with entities of its own gets this far.
+    for limit in ("maxGeneralEntitySizeLimit", "totalEntitySizeLimit"):
+        processor.set_configuration_property(f"http://saxon.sf.net/feature/parserProperty?uri=jdk.xml.{limit}", "0")
     return processor
 
 

@@ -37,8 +37,8 @@ def validate(xml: bytes, posting: DocumentKey | None = None) -> Verdict:
         entries = [Entry(finding.rule, finding.severity, "/", finding.message) for finding in findings]
         return Verdict(accepted=False, findings=findings, report=write_report(xml, None, entries, accepted=False))
 
+    hits = schema_hits(scenario.schema, root) or _rule_hits(scenario, xml, root)
     places = Places(root)
-    hits = schema_hits(scenario.schema, root, places) or _rule_hits(scenario, xml, root)
     findings = tuple(finding_of(hit, places, posting) for hit in hits)
     entries = [Entry(hit.rule, hit.level, places.path(hit.element), hit.text) for hit in hits]
     accepted = not stops(findings)

@@ -58,8 +58,8 @@ def _derive(configuration: Configuration, data: Path) -> None:
     for name, codes in code_lists(assertions).items():
         _write(data / "codes" / f"{name}.txt", "\n".join(codes))
 
-    (data / "licences").mkdir()
-    for name, path in {**configuration.licences, "NOTICE.txt": Path(__file__).with_name("NOTICE.txt")}.items():
+    shutil.copytree(Path(__file__).with_name("licences"), data / "licences")
+    for name, path in configuration.licences.items():
         shutil.copyfile(path, data / "licences" / name)
 
 

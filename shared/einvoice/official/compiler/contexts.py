@@ -16,6 +16,15 @@ def chains(context: Node) -> list[list[Step]] | None:
     return [chain for chain in found if chain] if all(found) else None
 
 
+def selects_elements(context: Node) -> bool:
+    node = unfiltered(context.bare)[0].bare
+    if node.kind is Kind.PATH:
+        return selects_elements(node.parts[1])
+    if node.operates("|"):
+        return all(selects_elements(part) for part in node.parts)
+    return (node.is_name or node.is_wildcard) and not node.text.startswith("@")
+
+
 def _chain(node: Node) -> list[Step] | None:
     if node.kind is Kind.PATH:
         above, last = node.parts
@@ -24,5 +33,4 @@ def _chain(node: Node) -> list[Step] | None:
         start, end = _chain(above), _chain(last)
         return start + end if start and end and node.text == "/" else None
     step, predicates = unfiltered(node)
-    is_element = (step.is_name or step.is_wildcard) and not step.text.startswith("@")
-    return [Step(step.text, predicates)] if is_element else None
+    return [Step(step.text, predicates)] if step.kind is Kind.STEP and selects_elements(step) else None

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from einvoice.official.compiler.passes.code_lookups import look_codes_up
 from einvoice.official.compiler.passes.line_siblings import index_line_siblings
 from einvoice.official.compiler.passes.prohibitions import remove_prohibitions
+from einvoice.official.compiler.passes.regex_padding import drop_regex_padding
 from einvoice.official.compiler.passes.shared_values import share_values
 from einvoice.official.compiler.passes.value_indexes import index_values
 from einvoice.official.compiler.passes.wildcards import spell_out_wildcards
@@ -32,4 +33,4 @@ def optimise(schematron: Schematron, elements: dict[str, list[str]]) -> Optimise
 
 
 def _exact(schematron: Schematron) -> Schematron:
-    return look_codes_up(index_line_siblings(share_values(schematron)))
+    return look_codes_up(index_line_siblings(share_values(drop_regex_padding(schematron))))

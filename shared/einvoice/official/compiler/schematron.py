@@ -3,6 +3,7 @@
 The reader is strict. Whatever is not SchXslt's known scaffolding ends the build, so nothing is dropped unseen.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 from lxml import etree
 
 from einvoice.official.compiler import BuildError
+from einvoice.official.compiler.contexts import selects_elements
 from einvoice.official.compiler.subject import subject
 from einvoice.official.compiler.xpath import Node
 from einvoice.official.compiler.xpath_parser import parse
@@ -19,6 +21,9 @@ XSL = "{http://www.w3.org/1999/XSL/Transform}"
 _SVRL = "{http://purl.oclc.org/dsdl/svrl}"
 _SCHXSLT = "{https://doi.org/10.5281/zenodo.1495494}"
 _MATCHED = "schxslt:patterns-matched"
+_PREDICATE = re.compile(r"\[[^\[\]]*\]")
+_PLACE_IN_THE_WALK = re.compile(r"\b(?:position|last)\s*\(")
+_OTHER_TREE = re.compile(r"\b(?:doc|document|collection|parse-xml)\s*\(")
 
 
 @dataclass(frozen=True)
@@ -92,6 +97,8 @@ def read_schematron(path: Path) -> Schematron:
     for template in sorted(templates, key=lambda each: -int(each.attrib["priority"])):
         pattern, rule = _rule(template)
         patterns[pattern].append(rule)
+    for each in declarations:
+        _require_the_invoice_alone(each)
     return Schematron(
         title=output.get("title", path.stem),
         namespaces={prefix: uri for prefix, uri in sheet.nsmap.items() if prefix},
@@ -111,12 +118,19 @@ def _rule(template: etree._Element) -> tuple[str, Rule]:
         or [each.tag for each in body.itersiblings()] != [f"{XSL}next-match"]
     ):
         raise _unknown(template)
-    assertions = tuple(_assertion(check) for check in body if check.tag != f"{_SVRL}fired-rule")
-    return body.attrib["pattern"], Rule(parse(template.attrib["match"]), tuple(variables), assertions)
+    context = parse(template.attrib["match"])
+    if not selects_elements(context):
+        raise _unknown(template)
+    checks = [each for each in body if each.tag != f"{_SVRL}fired-rule"]
+    assertions = tuple(_assertion(check) for check in checks)
+    for each in (*variables, *checks):
+        _require_the_invoice_alone(each)
+        _require_no_surroundings(each)
+    return body.attrib["pattern"], Rule(context, tuple(variables), assertions)
 
 
 def _assertion(check: etree._Element) -> Assertion:
-    if check.tag != f"{XSL}if" or len(check) != 1:
+    if check.tag != f"{XSL}if" or len(check) != 1 or list(check.attrib) != ["test"]:
         raise _unknown(check)
     hit = check[0]
     if (
@@ -129,6 +143,28 @@ def _assertion(check: etree._Element) -> Assertion:
     level = level_of(hit.get("flag") or hit.get("role"))
     test = parse(check.attrib["test"])
     return Assertion(hit.get("id", "UNSPECIFIC"), level, test, subject(test), hit[1])
+
+
+def _require_the_invoice_alone(element: etree._Element) -> None:
+    """The passes take `/` for the root of the invoice, which holds as long as there is no other tree."""
+    is_built = element.tag != f"{XSL}function" and element.tag != f"{XSL}if" and len(element) > 0
+    if is_built or any(_OTHER_TREE.search(expression) for expression in _expressions(element)):
+        raise _unknown(element)
+
+
+def _require_no_surroundings(element: etree._Element) -> None:
+    """A rule moves into another stylesheet, which walks the tree another way and has only the outermost prefixes."""
+    for expression in _expressions(element):
+        while _PREDICATE.search(expression):
+            expression = _PREDICATE.sub("", expression)
+        if _PLACE_IN_THE_WALK.search(expression):
+            raise _unknown(element)
+    if not element.nsmap.items() <= element.getroottree().getroot().nsmap.items():
+        raise _unknown(element)
+
+
+def _expressions(element: etree._Element) -> list[str]:
+    return [each.get(name, "") for each in element.iter(f"{XSL}*") for name in ("test", "select")]
 
 
 def _unknown(element: etree._Element) -> BuildError:

@@ -17,7 +17,7 @@ from einvoice.official.compiler.xpath import Kind, Node, call, unfiltered
 
 
 class _Search(NamedTuple):
-    index: Index
+    served_by: Index
     value: Node
     later: list[Node]
 
@@ -26,14 +26,14 @@ def index_values(schematron: Schematron) -> Schematron:
     values = defaultdict(set)
     for expression in [*schematron.shared.values(), *(each.fails_if for each in schematron.assertions)]:
         for search in filter(None, map(_search, expression.walk())):
-            values[search.index].add(search.value)
+            values[search.served_by].add(search.value)
     names = {index: f"einvoice.index{number}" for number, index in enumerate(values) if len(values[index]) > 1}
 
     def indexed(node: Node) -> Node:
         search = _search(node)
-        if not search or search.index not in names:
+        if not search or search.served_by not in names:
             return node.map(indexed)
-        found = call(f"${names[search.index]}", search.value)
+        found = call(f"${names[search.served_by]}", search.value)
         for predicate in search.later:
             found = Node(Kind.FILTER, "", (found, predicate))
         return found
@@ -60,7 +60,8 @@ def _search(node: Node) -> _Search | None:
         or value.string is None
         or elements.needs_focus
         or not all(predicate.operates("=") for predicate in later)
-        or any(each.calls("last") or (each.kind is Kind.VARIABLE and each.text[1:9] != "einvoice") for each in uses)
+        or any(each.calls("last") for each in uses)
+        or any(each.kind is Kind.VARIABLE and not each.text.startswith("$einvoice.") for each in uses)
     ):
         return None
     return _Search(Index(elements, key), value, later)
