@@ -8,6 +8,7 @@ from hashlib import sha256
 from msgspec import field, json
 from msgspec.structs import astuple
 
+from einvoice.domain.artifact import Artifact
 from einvoice.domain.event import Addressee, Digests, DocumentKey
 from einvoice.domain.finding import Finding
 from einvoice.domain.terms import DeliveryMode, Format, Language, Stage
@@ -55,6 +56,9 @@ class Files(Value):
     pdf: Stored | None = None
     report: Stored | None = None
 
+    def need(self, name: str) -> Stored:
+        return self.by_name()[name]
+
     def by_name(self) -> dict[str, Stored]:
         return {name: file for name, file in zip(self.__struct_fields__, astuple(self), strict=True) if file}
 
@@ -67,6 +71,19 @@ class Summary(Value):
     currency: str | None
     format: Format
     language: Language
+    came_as_xml: bool = False
+
+    @classmethod
+    def of(cls, artifact: Artifact) -> "Summary":
+        invoice = artifact.invoice
+        return cls(
+            type_code=invoice.type_code,
+            total=invoice.totals.gross,
+            currency=invoice.currency,
+            format=artifact.format,
+            language=artifact.language,
+            came_as_xml=artifact.original is not None,
+        )
 
 
 class Findings(Value):
@@ -101,6 +118,7 @@ class Happening(StrEnum):
     SENT = "sent"
     REDIRECTED = "redirected"
     DELIVERED = "delivered"
+    DELAYED = "delayed"
     BOUNCED = "bounced"
     COMPLAINT = "complaint"
     REQUEUED = "requeued"
@@ -174,6 +192,19 @@ class Entry(Record):
     def is_resend(self) -> bool:
         return self.request_id is not None
 
+    @property
+    def last_error(self) -> str | None:
+        """The technical error, or the bounce, that holds it up."""
+        if self.status not in (Status.ERROR, Status.FAILED) or self.reason in (Reason.FINDINGS, Reason.REJECTED):
+            return None
+        errors = (step for step in reversed(self.history) if step.what in (Happening.ATTEMPT_FAILED, Happening.BOUNCED))
+        return next((step.detail for step in errors), None)
+
+    @property
+    def folder(self) -> str:
+        """In the archive."""
+        return f"documents/{document_id(self.id)}"
+
 
 class Hint(Value):
     """A stage's message. It can only point a worker at an entry: the condition on the claim decides."""
@@ -195,7 +226,11 @@ def name_of(*parts: str) -> str:
 
 def entry_id(key: DocumentKey, request_id: str | None = None) -> str:
     document = name_of(key.company, key.type, key.number)
-    return document if request_id is None else f"{document}-{name_of(request_id)}"
+    return document if request_id is None else resend_id(document, request_id)
+
+
+def resend_id(document: str, request_id: str) -> str:
+    return f"{document}-{name_of(request_id)}"
 
 
 def document_id(entry: str) -> str:

@@ -23,6 +23,7 @@ class EventKey(Record):
     result: str  # the ID of the entry that it is about
     running_until: datetime | None = None  # past this, the action was abandoned and may be resumed
     outcome: Outcome | None = None  # set once it is finished
+    message: Stored | None = None
 
 
 class Parked(Record):

@@ -8,11 +8,11 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from einvoice.domain.entry import Entry, Files, Happening, Operator, Reason, Status, Step, Stored, entry_id
-from einvoice.domain.event import Digests, Event
-from einvoice.domain.refusals import ALREADY_GENERATED, MAY_HAVE_LEFT, NEVER_MAILED, OTHER_CONTENT, NotAllowedError
+from einvoice.domain.entry import Entry, Files, Happening, Operator, Reason, Status, Step, Stored, entry_id, resend_id
+from einvoice.domain.event import Digests, Event, EventType
+from einvoice.domain.refusals import ALREADY_GENERATED, NEVER_MAILED, NOT_A_DOCUMENT, OTHER_CONTENT, NotAllowedError
 from einvoice.domain.terms import DeliveryMode, Stage
-from einvoice.domain.transitions import note, restart
+from einvoice.domain.transitions import check_unsent, note, restart
 from einvoice.domain.value import Value
 
 
@@ -46,8 +46,7 @@ def admit(entry: Entry | None, arrival: Arrival, now: datetime, next_number: Cal
 
 
 def correct(entry: Entry, arrival: Arrival, now: datetime) -> Entry:
-    if entry.mail:
-        raise NotAllowedError(MAY_HAVE_LEFT)
+    check_unsent(entry)
     if entry.status is Status.GENERATED:
         raise NotAllowedError(ALREADY_GENERATED)
     corrected = replace(
@@ -61,6 +60,13 @@ def correct(entry: Entry, arrival: Arrival, now: datetime) -> Entry:
     return restart(corrected, now, Happening.CORRECTED, arrival.event.id, by=arrival.by, files=files)
 
 
+def accept(entry: Entry, arrival: Arrival, now: datetime) -> Entry:
+    """An operator takes a conflicting event as the document's correction. Doing so twice changes nothing."""
+    if arrival.event.type is EventType.RESEND:
+        raise NotAllowedError(NOT_A_DOCUMENT)
+    return entry if entry.files.event == arrival.file else correct(entry, arrival, now)
+
+
 def order_resend(
     document: Entry | None,
     request_id: str,
@@ -72,7 +78,7 @@ def order_resend(
     if document is None or not (document.status is Status.SENT or document.reason is Reason.BOUNCED):
         raise NotAllowedError(NEVER_MAILED)
     return Entry(
-        id=entry_id(document.key, request_id),
+        id=resend_id(document.id, request_id),
         number=next_number(),
         key=document.key,
         request_id=request_id,

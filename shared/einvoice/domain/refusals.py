@@ -10,6 +10,7 @@ class NotAllowedError(RefusedError):
         self.why = why
 
 
+UNKNOWN_ENTRY = Text(de="Diesen Eintrag gibt es nicht.", en="There is no such entry.")
 CHANGED_MEANWHILE = Text(
     de="Der Beleg hat sich inzwischen geändert, etwa weil die Aktion schon ausgeführt wurde.",
     en="The document has changed in the meantime, perhaps because this action was already carried out.",
@@ -31,6 +32,12 @@ MAY_HAVE_LEFT = Text(
 NOT_CANCELLABLE = Text(de="Der Beleg ist bereits abgeschlossen.", en="The document is already finished.")
 NOT_UNKNOWN = Text(de="Der Versand dieses Belegs ist nicht ungeklärt.", en="This document's delivery is not unknown.")
 NOT_FAILED = Text(de="Es gibt keinen offenen Fehler zu quittieren.", en="There is no open failure to acknowledge.")
+BAD_RECIPIENTS = Text(
+    de="Bitte gültige E-Mail-Adressen angeben, höchstens 40, mit „;“ getrennt.",
+    en="Name valid e-mail addresses, at most 40, separated by “;”.",
+)
+ALREADY_CLOSED = Text(de="Diese Nachricht ist bereits erledigt.", en="This message has already been dealt with.")
+NOT_A_DOCUMENT = Text(de="Diese Nachricht enthält keinen Beleg.", en="This message holds no document.")
 
 OTHER_CONTENT = Text(
     de="Unter dieser Nummer ist ein Beleg mit anderem Inhalt bekannt. Eine Korrektur braucht eine höhere revision.",

@@ -128,8 +128,9 @@ def take_back(entry: Entry, now: datetime) -> Entry:
     return fail(_next_epoch(entry), now, FailureError(kind, "The worker crashed or ran out of time."))
 
 
-def announced(entry: Entry, failed_at: datetime) -> Entry:
-    return replace(entry, due_at=None) if (entry.status, entry.since) == (Status.FAILED, failed_at) else entry
+def announced(entry: Entry, due_at: datetime | None) -> Entry:
+    """`due_at` tells the failure that was announced from a later one."""
+    return replace(entry, due_at=None) if (entry.status, entry.due_at) == (Status.FAILED, due_at) else entry
 
 
 # The mail service. Its word counts whenever it comes, and in any order, so none of these needs a lease.
@@ -165,6 +166,11 @@ def check_seen(entry: Entry, epoch: int) -> Entry:
     return entry
 
 
+def check_unsent(entry: Entry) -> Entry:
+    _require(entry.mail is None, MAY_HAVE_LEFT)
+    return entry
+
+
 def may_have_arrived(entry: Entry) -> bool:
     return entry.mail is not None and entry.mail.bounced != entry.mail.recipients
 
@@ -187,7 +193,7 @@ def run_now(entry: Entry, now: datetime, by: Operator) -> Entry:
 
 
 def cancel(entry: Entry, now: datetime, by: Operator) -> Entry:
-    _require(entry.mail is None, MAY_HAVE_LEFT)
+    check_unsent(entry)
     _require(entry.status.is_open or entry.status is Status.FAILED, NOT_CANCELLABLE)
     return _become(_next_epoch(note(entry, now, Happening.CANCELLED, by=by)), Status.CANCELLED, now)
 

@@ -1,0 +1,42 @@
+"""The bucket for events that are too large for SQS."""
+
+from typing import TYPE_CHECKING
+
+from einvoice.domain.finding import Remedy, Rule, Severity, UnreadableError
+from einvoice.domain.terms import Stage
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
+
+_LONGEST_KEY = 1024  # bytes
+
+BAD_POINTER = Rule(
+    id="EVT-POINTER",
+    stage=Stage.SOURCE,
+    severity=Severity.ERROR,
+    remedy=Remedy.NONE,
+    en="{field} must name an existing object in the inbox bucket {bucket}, but is {value}.",
+    de="{field} muss ein vorhandenes Objekt im Eingangs-Bucket {bucket} nennen, ist aber {value}.",
+)
+
+
+class Inbox:
+    def __init__(self, client: "S3Client", bucket: str) -> None:
+        self._client = client
+        self.bucket = bucket
+
+    def fetch(self, pointer: object, most: int) -> bytes:
+        """Reads one byte past `most` and no further, which lets the caller refuse an oversized event quickly."""
+        match pointer:
+            case {"bucket": self.bucket, "key": str(key)} if 0 < len(key.encode(errors="replace")) <= _LONGEST_KEY:
+                try:
+                    with self._client.get_object(Bucket=self.bucket, Key=key)["Body"] as body:
+                        return bytes(body.read(most + 1))
+                except self._client.exceptions.NoSuchKey:
+                    pass
+        raise UnreadableError(BAD_POINTER.finding("s3", pointer, bucket=self.bucket))
+
+    def put(self, key: str, content: bytes) -> dict[str, dict[str, str]]:
+        """Returns the message that points at it."""
+        self._client.put_object(Bucket=self.bucket, Key=key, Body=content)
+        return {"s3": {"bucket": self.bucket, "key": key}}

@@ -1,0 +1,46 @@
+"""Conflicts and unreadable messages. They share an index with the entries, on shelves of their own."""
+
+from collections.abc import Callable, Iterable
+
+from einvoice.adapters.entries import BY_SHELF
+from einvoice.adapters.table import Attributes, Key, Table, moment
+from einvoice.domain.intake import Parked
+from einvoice.domain.refusals import UNKNOWN_ENTRY, NotAllowedError
+
+OPEN, CLOSED = "Parked#open", "Parked#closed"
+_COUNTED = 1000
+
+
+class Parking:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    def add(self, parked: Parked) -> Parked:
+        """The same message again adds nothing."""
+        return self._table.change(Parked, _key(parked.id), lambda known: known or parked, attributes=_indexed)
+
+    def get(self, parked_id: str) -> Parked | None:
+        return self._table.get(Parked, _key(parked_id))
+
+    def get_many(self, parked_ids: Iterable[str]) -> list[Parked]:
+        return self._table.get_many(Parked, map(_key, parked_ids))
+
+    def change(self, parked_id: str, decide: Callable[[Parked], Parked]) -> Parked:
+        def of_existing(parked: Parked | None) -> Parked:
+            if parked is None:
+                raise NotAllowedError(UNKNOWN_ENTRY)
+            return decide(parked)
+
+        return self._table.change(Parked, _key(parked_id), of_existing, attributes=_indexed)
+
+    def count_open(self) -> int:
+        """Up to 1,000."""
+        return len(self._table.page(BY_SHELF, OPEN, limit=_COUNTED).rows)
+
+
+def _key(parked_id: str) -> Key:
+    return Key(f"parked#{parked_id}", parked_id)
+
+
+def _indexed(parked: Parked) -> Attributes:
+    return {"shelf_shard": OPEN if parked.open else CLOSED, "since": moment(parked.since), "reason": parked.outcome}

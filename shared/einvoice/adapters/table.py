@@ -1,0 +1,219 @@
+"""The one DynamoDB table: records as JSON, changed by compare-and-swap."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from enum import Enum
+from itertools import islice
+from time import sleep
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+
+from msgspec import json
+from msgspec.structs import replace
+
+from einvoice.domain.failure import FailureError, Kind
+from einvoice.domain.value import Record, RefusedError
+
+if TYPE_CHECKING:
+    from mypy_boto3_dynamodb import DynamoDBClient
+
+FORMAT_VERSION = 1
+SHARDS = 8
+"""Of each index. A partition takes 1,000 writes a second."""
+
+_BATCH = 100  # BatchGetItem's limit
+_TRIES = 8
+
+R = TypeVar("R", bound=Record)
+T = TypeVar("T")
+Item = Mapping[str, Any]
+Attributes = Mapping[str, str | None]
+
+
+class Key(NamedTuple):
+    pk: str
+    sk: str = "-"
+
+
+class Unread(Enum):
+    UNREAD = "unread"
+
+
+class Index(NamedTuple):
+    name: str | None  # None is the table itself
+    partition: str
+    sort: str
+
+
+class Page(NamedTuple):
+    rows: list[dict[str, str]]
+    after: dict[str, str] | None  # where the next page starts; None at the end
+
+
+TABLE = Index(None, "pk", "sk")
+
+
+def moment(at: datetime) -> str:
+    """Sorts as time does."""
+    return at.astimezone(UTC).isoformat(timespec="microseconds")
+
+
+def batches(things: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(things)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+class Table:
+    def __init__(self, client: "DynamoDBClient", name: str, new_token: Callable[[], str]) -> None:
+        self._client = client
+        self._name = name
+        self._new_token = new_token
+
+    def get(self, kind: type[R], key: Key) -> R | None:
+        item = self._client.get_item(TableName=self._name, Key=_typed(key._asdict()), ConsistentRead=True).get("Item")
+        return _record(kind, item) if item else None
+
+    def get_many(self, kind: type[R], keys: Iterable[Key]) -> list[R]:
+        """In the order of the keys, without those that do not exist."""
+        wanted = list(dict.fromkeys(keys))
+        found = {
+            Key(item["pk"]["S"], item["sk"]["S"]): _record(kind, item)
+            for batch in batches(wanted, _BATCH)
+            for item in self._batch_get(batch)
+        }
+        return [found[key] for key in wanted if key in found]
+
+    def change(
+        self,
+        kind: type[R],
+        key: Key,
+        decide: Callable[[R | None], R],
+        *,
+        believed: R | Literal[Unread.UNREAD] | None = Unread.UNREAD,
+        attributes: Callable[[R], Attributes] = lambda _: {},
+    ) -> R:
+        """Stores what `decide` makes of the record, and asks it again whenever another write came between.
+
+        `believed` saves the read where the caller has a good guess, None being "there is none yet". A write tests
+        that guess by its condition. A refusal, or a decision to change nothing, is made again on a fresh read.
+        """
+        current, is_fresh = (self.get(kind, key), True) if believed is Unread.UNREAD else (believed, False)
+        for _ in range(_TRIES):
+            try:
+                decided = decide(current)
+            except RefusedError:
+                if is_fresh:
+                    raise
+            else:
+                if decided is not current:
+                    wanted = replace(decided, stamp=self._new_token())
+                    current, is_fresh = self._swap(kind, key, current, wanted, attributes(wanted)), True
+                    # Also true where botocore repeated a write that had taken effect and lost its answer.
+                    if current is not None and current.stamp == wanted.stamp:
+                        return current
+                    continue
+                if is_fresh:
+                    return decided
+            current, is_fresh = self.get(kind, key), True
+        raise FailureError(Kind.RECOVERABLE, "Too many writers at once on one record.")
+
+    def append(self, key: Key, value: object) -> None:
+        """For an item that never changes, and that any writer of this key would write alike."""
+        self._client.put_item(TableName=self._name, Item=_item(key, value, {}))
+
+    def values(self, kind: type[T], pk: str, *, between: tuple[str, str] | None = None) -> list[T]:
+        return [_decode(kind, row["format"], row["body"]) for row in self.rows(TABLE, pk, between=between)]
+
+    def add(self, key: Key, amount: int) -> int:
+        reply = self._client.update_item(
+            TableName=self._name,
+            Key=_typed(key._asdict()),
+            UpdateExpression="ADD reached :amount SET #format = :format",
+            ExpressionAttributeNames={"#format": "format"},
+            ExpressionAttributeValues={":amount": {"N": str(amount)}, ":format": {"S": str(FORMAT_VERSION)}},
+            ReturnValues="ALL_NEW",
+        )
+        return int(reply["Attributes"]["reached"]["N"])
+
+    def page(
+        self,
+        index: Index,
+        partition: str,
+        *,
+        between: tuple[str, str] | None = None,
+        after: Mapping[str, str] | None = None,
+        limit: int | None = None,
+        backwards: bool = False,
+    ) -> Page:
+        """One request. Both bounds are inclusive. An index may lag behind the table."""
+        query: dict[str, Any] = {
+            "KeyConditionExpression": "#partition = :partition" + (" AND #sort BETWEEN :low AND :high" * bool(between)),
+            "ExpressionAttributeNames": {"#partition": index.partition} | ({"#sort": index.sort} if between else {}),
+            "ExpressionAttributeValues": _typed(
+                {":partition": partition} | (dict(zip((":low", ":high"), between, strict=True)) if between else {})
+            ),
+            "ScanIndexForward": not backwards,
+        }
+        query |= {"IndexName": index.name} if index.name else {"ConsistentRead": True}
+        query |= {"ExclusiveStartKey": _typed(after)} if after else {}
+        query |= {"Limit": limit} if limit else {}
+        reply = self._client.query(TableName=self._name, **query)
+        last = reply.get("LastEvaluatedKey")
+        return Page([_plain(item) for item in reply["Items"]], _plain(last) if last else None)
+
+    def rows(self, index: Index, partition: str, *, between: tuple[str, str] | None = None) -> Iterator[dict[str, str]]:
+        after = None
+        while True:
+            rows, after = self.page(index, partition, between=between, after=after)
+            yield from rows
+            if after is None:
+                return
+
+    def _swap(self, kind: type[R], key: Key, old: R | None, new: R, attributes: Attributes) -> R | None:
+        """The record that is stored afterwards. The condition closes every race between two writers."""
+        condition: dict[str, Any] = {"ConditionExpression": "attribute_not_exists(pk)"}
+        if old is not None:
+            condition = {"ConditionExpression": "stamp = :old", "ExpressionAttributeValues": {":old": {"S": old.stamp}}}
+        try:
+            self._client.put_item(
+                TableName=self._name,
+                Item=_item(key, new, {**attributes, "stamp": new.stamp}),
+                ReturnValuesOnConditionCheckFailure="ALL_OLD",
+                **condition,
+            )
+        except self._client.exceptions.ConditionalCheckFailedException as lost:
+            winner: Any = lost.response.get("Item")
+            return _record(kind, winner) if winner else self.get(kind, key)
+        return new
+
+    def _batch_get(self, keys: list[Key]) -> Iterator[Item]:
+        request: Any = {self._name: {"Keys": [_typed(key._asdict()) for key in keys], "ConsistentRead": True}}
+        for tries in range(_TRIES):
+            reply = self._client.batch_get_item(RequestItems=request)
+            yield from reply["Responses"].get(self._name, ())
+            if not (request := reply.get("UnprocessedKeys")):
+                return
+            sleep(0.02 * 2**tries)
+        raise FailureError(Kind.RECOVERABLE, "DynamoDB keeps throttling reads.")
+
+
+def _typed(attributes: Attributes) -> dict[str, Any]:
+    return {name: {"S": value} for name, value in attributes.items() if value}
+
+
+def _plain(item: Item) -> dict[str, str]:
+    return {name: value["S"] for name, value in item.items()}
+
+
+def _item(key: Key, value: object, attributes: Attributes) -> dict[str, Any]:
+    return _typed({**attributes, **key._asdict(), "format": str(FORMAT_VERSION), "body": json.encode(value).decode()})
+
+
+def _record(kind: type[R], item: Item) -> R:
+    return _decode(kind, item["format"]["S"], item["body"]["S"])
+
+
+def _decode(kind: type[T], format_version: str, body: str) -> T:
+    if int(format_version) > FORMAT_VERSION:
+        raise FailureError(Kind.RECOVERABLE, f"A later release wrote this record, in format {format_version}.")
+    return json.decode(body, type=kind)

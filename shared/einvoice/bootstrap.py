@@ -1,0 +1,241 @@
+"""The one place that wires the parts. Each is imported and built on first use, so a function pays for its own only."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from functools import cached_property
+from secrets import token_hex
+from typing import TYPE_CHECKING, Any, TextIO, cast
+from zoneinfo import ZoneInfo
+
+import boto3
+from botocore.config import Config
+
+from einvoice.adapters.archive import Archive, RetentionMode
+from einvoice.adapters.entries import Entries
+from einvoice.adapters.queues import Queue, StageQueues
+from einvoice.adapters.table import Table
+from einvoice.adapters.telemetry import Telemetry
+from einvoice.domain.schedule import Calendar, Clock
+from einvoice.domain.terms import Stage
+from einvoice.services.dispatch import Dispatch
+from einvoice.services.findings import FindingsStore
+
+if TYPE_CHECKING:
+    from einvoice.adapters.controls import Controls
+    from einvoice.adapters.inbox import Inbox
+    from einvoice.adapters.parking import Parking
+    from einvoice.adapters.secrets import Secrets
+    from einvoice.adapters.tally import Tallies
+    from einvoice.domain.setup import Services
+    from einvoice.formats.mail import Mailer
+    from einvoice.services.feedback import Feedback
+    from einvoice.services.intake import Intake
+    from einvoice.services.operations import Operations
+    from einvoice.services.runner import Runner, Work
+    from einvoice.services.stages.producing import Generator, Validator
+    from einvoice.services.sweep import Sweep
+
+# Three tries at their worst stay well inside a function's time-out.
+_CLIENT = Config(connect_timeout=3, read_timeout=15, retries={"mode": "standard", "total_max_attempts": 3})
+
+
+class Stack:
+    """One deployed stack, as `environment` describes it: the variables that template.yaml gives each function."""
+
+    def __init__(
+        self,
+        environment: Mapping[str, str],
+        session: boto3.Session | None = None,
+        clock: Clock = lambda: datetime.now(UTC),
+        new_token: Callable[[], str] = lambda: token_hex(12),
+        log: TextIO | None = None,
+    ) -> None:
+        self.environment = environment
+        self.session = session or boto3.Session()
+        self.clock = clock
+        self.new_token = new_token
+        self.calendar = Calendar(ZoneInfo(environment["TIME_ZONE"]))
+        self.telemetry = Telemetry(environment["STACK_NAME"], log or sys.stdout)
+        self._clients: dict[str, Any] = {}
+
+    def client(self, service: str, config: Config = _CLIENT) -> Any:
+        if service not in self._clients:
+            self._clients[service] = self.session.client(cast("Any", service), config=config)
+        return self._clients[service]
+
+    def queue(self, name: str) -> Queue:
+        return Queue(self.client("sqs"), self.environment[f"QUEUE_{name}"])
+
+    @cached_property
+    def table(self) -> Table:
+        return Table(self.client("dynamodb"), self.environment["TABLE"], self.new_token)
+
+    @cached_property
+    def entries(self) -> Entries:
+        return Entries(self.table, self.clock)
+
+    @cached_property
+    def archive(self) -> Archive:
+        mode = cast("RetentionMode", self.environment["RETENTION_MODE"])
+        return Archive(self.client("s3"), self.environment["ARCHIVE_BUCKET"], mode)
+
+    @cached_property
+    def findings(self) -> FindingsStore:
+        return FindingsStore(self.archive)
+
+    @cached_property
+    def queues(self) -> StageQueues:
+        return StageQueues({stage: self.queue(stage.name) for stage in Stage}, self.queue("STAGE_DEAD_LETTERS"))
+
+    @cached_property
+    def dispatch(self) -> Dispatch:
+        return Dispatch(self.queues, self.telemetry)
+
+    @cached_property
+    def controls(self) -> Controls:
+        from einvoice.adapters.controls import Controls
+
+        return Controls(self.table, self.archive)
+
+    @cached_property
+    def parking(self) -> Parking:
+        from einvoice.adapters.parking import Parking
+
+        return Parking(self.table)
+
+    @cached_property
+    def tallies(self) -> Tallies:
+        from einvoice.adapters.tally import Tallies
+
+        return Tallies(self.table, self.entries, self.calendar)
+
+    @cached_property
+    def inbox(self) -> Inbox:
+        from einvoice.adapters.inbox import Inbox
+
+        return Inbox(self.client("s3"), self.environment["INBOX_BUCKET"])
+
+    @cached_property
+    def secrets(self) -> Secrets:
+        from einvoice.adapters.secrets import Secrets
+
+        return Secrets(self.client, self.clock)
+
+    @cached_property
+    def intake(self) -> Intake:
+        from einvoice.adapters.event_keys import EventKeys
+        from einvoice.services.intake import Intake
+
+        keys = EventKeys(self.table)
+        return Intake(self.entries, keys, self.parking, self.archive, self.inbox, self.telemetry, self.clock)
+
+    @cached_property
+    def feedback(self) -> Feedback:
+        from einvoice.services.feedback import Feedback
+
+        return Feedback(self.entries, self.dispatch, self.telemetry, self.clock)
+
+    @cached_property
+    def runner(self) -> Runner:
+        from einvoice.services.runner import Runner
+
+        return Runner(self.entries, self.dispatch, self.telemetry, self.calendar, self.clock)
+
+    @cached_property
+    def sweep(self) -> Sweep:
+        from einvoice.adapters.topic import Topic
+        from einvoice.services.dead_letters import DeadLetters
+        from einvoice.services.sweep import Sweep
+
+        dead_letters = DeadLetters(
+            of_ingress=self.queue("INGRESS_DEAD_LETTERS"),
+            of_stages=self.queues.dead_letters,
+            of_feedback=self.queue("FEEDBACK_DEAD_LETTERS"),
+            entries=self.entries,
+            intake=self.intake,
+            feedback=self.feedback,
+        )
+        return Sweep(
+            table=self.table,
+            entries=self.entries,
+            controls=self.controls,
+            parking=self.parking,
+            tallies=self.tallies,
+            queues=self.queues,
+            own_queue=self.queue("SWEEP"),
+            dead_letters=dead_letters,
+            bookkeepers=Topic(self.client("sns"), self.environment["BOOKKEEPER_TOPIC"]),
+            dispatch=self.dispatch,
+            telemetry=self.telemetry,
+            calendar=self.calendar,
+            clock=self.clock,
+        )
+
+    @cached_property
+    def operations(self) -> Operations:
+        from einvoice.services.operations import Operations
+
+        return Operations(
+            self.entries,
+            self.controls,
+            self.parking,
+            self.archive,
+            self.queues,
+            self.intake,
+            self.telemetry,
+            self.clock,
+        )
+
+    def work(self, stage: Stage) -> Work:
+        shared = (self.archive, self.controls, self.findings)
+        if stage is Stage.SEND:
+            from einvoice.services.stages.sending import Sending
+
+            redirect_to = self.environment["REDIRECT_MAIL_TO"] or None
+            return Sending(
+                *shared, self.mailer, redirect_to, self.calendar, self.clock, self.new_token
+            ).release_and_send
+        if stage in (Stage.GENERATE, Stage.VALIDATE):
+            from einvoice.services.stages.producing import Producing
+
+            producing = Producing(*shared, self.generator, self.validator)
+            return producing.generate if stage is Stage.GENERATE else producing.validate
+        from einvoice.services.stages.preparing import Preparing
+
+        preparing = Preparing(*shared, self.calendar, self.clock)
+        return {
+            Stage.SOURCE: preparing.source_data,
+            Stage.BUSINESS: preparing.business_validation,
+            Stage.MODEL: preparing.invoice_model,
+            Stage.PERSIST: preparing.persist,
+        }[stage]
+
+    def generator(self, services: Services) -> Generator:
+        if services.digivoice:
+            from einvoice.adapters.digivoice import DigivoiceGenerator
+
+            return DigivoiceGenerator(services.digivoice, self.secrets).generate
+        from einvoice.services.generation import generate
+
+        return generate
+
+    def validator(self, services: Services) -> Validator:
+        if services.kosit_daemon:
+            from einvoice.adapters.kosit_daemon import DaemonValidator
+
+            return DaemonValidator(services.kosit_daemon).validate
+        from einvoice.adapters.kosit import validate
+
+        return validate
+
+    def mailer(self, services: Services) -> Mailer:
+        if services.smtp:
+            from einvoice.adapters.smtp import SmtpMailer
+
+            return SmtpMailer(services.smtp, self.secrets)
+        from einvoice.adapters.ses import SINGLE_ATTEMPT, SesMailer
+
+        return SesMailer(self.client("sesv2", SINGLE_ATTEMPT), self.environment["SES_CONFIGURATION_SET"])

@@ -1,0 +1,36 @@
+"""What each reason of a failure means, and what to do about it."""
+
+from einvoice.domain.entry import Reason
+from einvoice.domain.finding import Text
+
+WHAT_TO_DO = {
+    Reason.FINDINGS: Text(
+        de="Die Prüfung hat Fehler gefunden. Jeder Befund sagt, was zu ändern ist und wie es weitergeht.",
+        en="Validation found errors. Each finding says what to change, and how to go on.",
+    ),
+    Reason.REJECTED: Text(
+        de="Die amtlichen Regeln der KoSIT lehnen die Rechnung ab. Die Befunde nennen die Ursache.",
+        en="KoSIT's official rules reject the invoice. The findings name the cause.",
+    ),
+    Reason.AUTHENTICATION: Text(
+        de="Ein Dienst hat die Anmeldung verweigert. Zugangsdaten oder Rechte berichtigen, dann erneut einreihen.",
+        en="A service refused the login. Fix the credentials or permissions, then re-queue.",
+    ),
+    Reason.PERMANENT: Text(
+        de="Ein Fehler, den keine Wiederholung behebt. Die Ursache aus dem Verlauf beheben, dann erneut einreihen.",
+        en="An error that no retry would cure. Fix the cause that the history names, then re-queue.",
+    ),
+    Reason.EXHAUSTED: Text(
+        de="Alle Versuche sind fehlgeschlagen. Erneut einreihen, sobald die Störung vorbei ist.",
+        en="Every attempt failed. Re-queue once the outage is over.",
+    ),
+    Reason.DELIVERY_UNKNOWN: Text(
+        de="Die E-Mail kann versandt worden sein. Im Mailprotokoll oder beim Empfänger nachfragen, "
+        "dann als versandt oder nicht versandt klären.",
+        en="The mail may have left. Check the mail log or ask the recipient, then resolve it as sent or not sent.",
+    ),
+    Reason.BOUNCED: Text(
+        de="Die E-Mail war unzustellbar. Adresse berichtigen und erneut einreihen, oder einen anderen Empfänger angeben.",
+        en="The mail bounced. Fix the address and re-queue, or name another recipient.",
+    ),
+}

@@ -1,0 +1,25 @@
+"""The `einvoice` command. Each module declares its commands, and imports what they need only when one runs."""
+
+import logging
+
+import typer
+
+from einvoice.entrypoints.cli import documents, trials
+
+app = typer.Typer(
+    help="Posted ERP documents to XRechnung and ZUGFeRD: validated, archived, and mailed exactly once.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for commands in (trials, documents):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # a finding says what is wrong with a PDF
+    try:
+        app()
+    except OSError as error:
+        typer.echo(f"einvoice: {error.filename or 'error'}: {error.strerror or error}", err=True)
+        raise SystemExit(2) from None

@@ -1,0 +1,91 @@
+"""Commands on files: convert, validate, explain."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from einvoice.domain.terms import Format, Language
+from einvoice.entrypoints.cli.options import STOPPED, AsJson, Out, check_files, content_of, setup_from, wrong_call
+
+app = typer.Typer()
+PANEL = "Files"
+
+
+@app.command(rich_help_panel=PANEL)
+def convert(
+    files: Annotated[list[str], typer.Argument(help="Events, UBL, CII or hybrid PDFs.")],
+    out: Out,
+    setup: Annotated[Path | None, typer.Option(metavar="FILE", help="The setup, which events need.")] = None,
+    wanted: Annotated[
+        Format | None, typer.Option("--format", case_sensitive=False, help="Wins over event and setup.")
+    ] = None,
+    jobs: Annotated[int, typer.Option(min=1, max=61, metavar="N", help="How many processes work.")] = 1,
+    as_json: AsJson = False,
+) -> None:
+    """Check documents, and write each as XML and PDF."""
+    from datetime import datetime
+
+    from einvoice.entrypoints.cli.batch import convert_files
+    from einvoice.entrypoints.cli.output import finding_json, print_json, print_result, progress
+
+    check_files(files)
+    today = datetime.now().astimezone().date()
+    results = []
+    with progress("Converting", len(files)) as advance:
+        for result in convert_files(files, out, setup_from(setup) if setup else None, wanted, today, jobs):
+            results.append(result)
+            advance(1)
+    if as_json:
+        print_json(
+            [
+                {"file": each.file, "status": each.status, "xml": each.xml, "pdf": each.pdf}
+                | {"findings": [finding_json(finding) for finding in each.findings]}
+                for each in results
+            ]
+        )
+    else:
+        for each in results:
+            print_result(each.status, f"{each.file} → {each.xml}, {each.pdf}" if each.xml else each.file, each.findings)
+    if not all(each.xml for each in results):
+        raise typer.Exit(STOPPED)
+
+
+@app.command(rich_help_panel=PANEL)
+def validate(
+    files: Annotated[list[str], typer.Argument(help="UBL, CII or hybrid PDFs.")], as_json: AsJson = False
+) -> None:
+    """Give KoSIT's verdict on finished invoices."""
+    from einvoice.entrypoints.cli.output import finding_json, print_json, print_result, progress
+    from einvoice.services.judgement import judge
+
+    check_files(files)
+    results = []
+    with progress("Validating", len(files)) as advance:
+        for file in files:
+            verdict = judge(content_of(file))
+            results.append((file, "accepted" if verdict.accepted else "rejected", verdict.findings))
+            advance(1)
+    if as_json:
+        print_json(
+            [
+                {"file": file, "status": status, "findings": [finding_json(finding) for finding in findings]}
+                for file, status, findings in results
+            ]
+        )
+    else:
+        for file, status, findings in results:
+            print_result(status, file, findings)
+    if any(status == "rejected" for _, status, _ in results):
+        raise typer.Exit(STOPPED)
+
+
+@app.command(rich_help_panel=PANEL)
+def explain(
+    rule: Annotated[str, typer.Argument(help="Such as BR-DE-15.")],
+    language: Annotated[Language, typer.Option(help="Of the explanation.")] = "en",
+) -> None:
+    """Print a rule, official or the product's own."""
+    from einvoice.rules.catalogue import explain as explanation
+
+    typer.echo(explanation(rule, language) or wrong_call(f"There is no rule {rule!r}."))

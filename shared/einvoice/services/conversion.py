@@ -1,0 +1,74 @@
+"""Stages 1 to 6 in one go, with no queue and no storage."""
+
+from codecs import BOM_UTF8
+from datetime import date
+
+from einvoice.adapters.kosit import validate
+from einvoice.domain.artifact import Rendition
+from einvoice.domain.event import DocumentKey, EventType
+from einvoice.domain.finding import Finding, Remedy, Rule, Severity, UnreadableError, stops
+from einvoice.domain.setup import Setup
+from einvoice.domain.terms import Format, Stage
+from einvoice.domain.value import Value
+from einvoice.formats.event import read_event, read_message
+from einvoice.formats.xml_input import invoice_xml
+from einvoice.services.generation import generate
+from einvoice.services.preparation import Preparation
+
+NEEDS_SETUP = Rule(
+    id="EVT-SETUP",
+    stage=Stage.SOURCE,
+    severity=Severity.ERROR,
+    remedy=Remedy.NONE,
+    en="This file is an event, and an event needs a setup. Pass {field} FILE; `einvoice init` writes one.",
+    de="Diese Datei ist ein Ereignis und braucht eine Einrichtung. Bitte {field} DATEI angeben; "
+    "„einvoice init“ schreibt eine.",
+)
+NOTHING_TO_CONVERT = Rule(
+    id="EVT-RESEND",
+    stage=Stage.SOURCE,
+    severity=Severity.ERROR,
+    remedy=Remedy.NONE,
+    en="{field} is `resend`, which holds no document to convert.",
+    de="{field} ist „resend“ und enthält keinen Beleg, der sich umwandeln ließe.",
+)
+
+
+class Conversion(Value):
+    findings: tuple[Finding, ...]
+    rendition: Rendition | None = None  # None where the document stopped
+
+
+def convert(raw: bytes, setup: Setup | None, wanted: Format | None, today: date) -> Conversion:
+    try:
+        preparation, key = _preparation(raw, setup, wanted, today)
+        findings = preparation.source_findings()
+        if preparation.readable:
+            findings += preparation.business_findings()
+        if not stops(findings):
+            findings += preparation.model_findings()
+    except UnreadableError as error:
+        return Conversion(findings=error.findings)
+    if stops(findings):
+        return Conversion(findings=findings)
+    artifact = preparation.artifact()
+    rendition = generate(artifact)
+    findings += rendition.findings
+    accepted = not stops(findings)
+    if accepted and (setup is None or setup.pipeline.enable_xml_validation):
+        verdict = validate(rendition.xml, None if artifact.original else key)
+        findings, accepted = findings + verdict.findings, verdict.accepted
+    return Conversion(findings=findings, rendition=rendition if accepted else None)
+
+
+def _preparation(
+    raw: bytes, setup: Setup | None, wanted: Format | None, today: date
+) -> tuple[Preparation, DocumentKey | None]:
+    if b"<" in raw[:4] or raw[:1024].removeprefix(BOM_UTF8).lstrip().startswith((b"<", b"%PDF-")):
+        return Preparation.of_xml(invoice_xml(raw), wanted), None
+    event = read_event(read_message(raw))
+    if event.type is EventType.RESEND:
+        raise UnreadableError(NOTHING_TO_CONVERT.finding("eventType"))
+    if setup is None:
+        raise UnreadableError(NEEDS_SETUP.finding("--setup"))
+    return Preparation(event, setup, today, wanted), event.key

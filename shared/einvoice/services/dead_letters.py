@@ -1,0 +1,69 @@
+"""The dead-letter queues. A queue forgets after 14 days, and its alarm only clears when it is empty."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from msgspec import DecodeError
+
+from einvoice.adapters.entries import Entries
+from einvoice.adapters.queues import Message, Queue, read_hint
+from einvoice.domain.entry import Hint, Status
+from einvoice.domain.finding import Text
+from einvoice.domain.intake import Outcome
+from einvoice.domain.transitions import is_current
+from einvoice.services.feedback import Feedback
+from einvoice.services.intake import Intake
+
+NOT_TAKEN_IN = Text(
+    de="Die Annahme dieser Nachricht ist wiederholt fehlgeschlagen. Nach der Störung bitte erneut einspielen.",
+    en="Intake failed on this message again and again. Replay it once the outage is over.",
+)
+
+
+@dataclass(frozen=True)
+class DeadLetters:
+    of_ingress: Queue
+    of_stages: Queue
+    of_feedback: Queue
+    entries: Entries
+    intake: Intake
+    feedback: Feedback
+
+    def tidy(self, has_time: Callable[[], bool]) -> None:
+        for queue, settle in (
+            (self.of_ingress, self._archive),
+            (self.of_feedback, self._apply),
+            (self.of_stages, self._dealt_with),
+        ):
+            for messages in queue.browse():
+                for message in settle(messages):
+                    queue.delete(message)
+                if not has_time():
+                    return
+
+    def _archive(self, messages: list[Message]) -> list[Message]:
+        for message in messages:
+            self.intake.park(message.body.encode(), Outcome.UNREADABLE, NOT_TAKEN_IN)
+        return messages
+
+    def _apply(self, messages: list[Message]) -> list[Message]:
+        for message in messages:
+            self.feedback.take(message.body)
+        return messages
+
+    def _dealt_with(self, messages: list[Message]) -> list[Message]:
+        """Every action of an operator raises the epoch. The sweeper itself looks after an entry that is not Failed."""
+        hints = {message: hint for message in messages if (hint := _hint(message))}
+        entries = self.entries.get_many(hint.entry for hint in hints.values())
+        failed = {entry.id: entry for entry in entries if entry.status is Status.FAILED and not entry.acknowledged}
+        waiting = {
+            each for each, hint in hints.items() if hint.entry in failed and is_current(failed[hint.entry], hint)
+        }
+        return [message for message in messages if message not in waiting]
+
+
+def _hint(message: Message) -> Hint | None:
+    try:
+        return read_hint(message.body)
+    except DecodeError:
+        return None

@@ -1,0 +1,18 @@
+"""The built-in generator."""
+
+from einvoice.domain.artifact import Artifact, Rendition
+from einvoice.domain.finding import Finding
+from einvoice.domain.terms import Format
+from einvoice.formats.pdf import render
+from einvoice.formats.syntax import write_invoice
+
+
+def generate(artifact: Artifact) -> Rendition:
+    findings: tuple[Finding, ...] = ()
+    if artifact.unchanged and artifact.original:
+        xml = artifact.original
+    else:
+        written = write_invoice(artifact.invoice, artifact.format)
+        xml, findings = written.xml, written.findings
+    rendered = render(artifact, xml if artifact.format is Format.ZUGFERD else None)
+    return Rendition(xml=xml, pdf=rendered.pdf, findings=findings + rendered.findings)

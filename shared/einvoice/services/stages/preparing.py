@@ -1,0 +1,66 @@
+"""Stages 1 to 4: the three rule sets, and the immutable artifact."""
+
+from dataclasses import dataclass
+
+from msgspec import json
+from msgspec.structs import replace
+
+from einvoice.adapters.archive import Archive
+from einvoice.adapters.controls import Controls
+from einvoice.domain import transitions
+from einvoice.domain.entry import Entry, Reason, Summary
+from einvoice.domain.event import Event
+from einvoice.domain.finding import stops
+from einvoice.domain.routing import is_skipped
+from einvoice.domain.schedule import Calendar, Clock
+from einvoice.domain.setup import Setup
+from einvoice.formats.event import read_event, read_message
+from einvoice.services.findings import FindingsStore
+from einvoice.services.preparation import Preparation
+from einvoice.services.runner import Job, Transition
+from einvoice.services.stages.conclusion import concluded
+
+
+@dataclass(frozen=True)
+class Preparing:
+    archive: Archive
+    controls: Controls
+    findings: FindingsStore
+    calendar: Calendar
+    clock: Clock
+
+    def source_data(self, job: Job) -> Transition:
+        """Pins the setup, so that stage 4 stores what stages 1 to 3 checked."""
+        pinned = self.controls.current().setup
+        setup, event = self.controls.setup(pinned), self._event(job.entry)
+        if is_skipped(setup, event):
+            return transitions.skip
+        preparation = self._preparation(event, setup)
+        findings = self.findings.extended(job.entry, preparation.source_findings())
+        # An Error waits for stage 2's findings where those can be had, so that one correction is enough.
+        stopped = None if preparation.readable else Reason.FINDINGS
+        return concluded(stopped, findings=findings, setup=pinned, max_attempts=setup.pipeline.max_attempts)
+
+    def business_validation(self, job: Job) -> Transition:
+        findings = self.findings.extended(job.entry, self._pinned(job.entry).business_findings())
+        return concluded(Reason.FINDINGS if stops(findings.first) else None, findings=findings)
+
+    def invoice_model(self, job: Job) -> Transition:
+        findings = self.findings.extended(job.entry, self._pinned(job.entry).model_findings())
+        return concluded(Reason.FINDINGS if stops(findings.first) else None, findings=findings)
+
+    def persist(self, job: Job) -> Transition:
+        artifact = self._pinned(job.entry).artifact()
+        file = self.archive.put(job.entry.folder, "json", json.encode(artifact))
+        return concluded(None, files=replace(job.entry.files, artifact=file), summary=Summary.of(artifact))
+
+    def _pinned(self, entry: Entry) -> Preparation:
+        return self._preparation(self._event(entry), self.controls.setup(entry.setup))
+
+    def _preparation(self, event: Event, setup: Setup) -> Preparation:
+        return Preparation(event, setup, self.calendar.day_of(self.clock()))
+
+    def _event(self, entry: Entry) -> Event:
+        """Later events and operators may have changed whether it goes out, and to whom."""
+        event = read_event(read_message(self.archive.get(entry.files.event)))
+        return replace(event, addressee=entry.addressee, delivery=entry.delivery)

@@ -1,0 +1,23 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from einvoice.entrypoints.sandbox import sandbox
+from einvoice.entrypoints.starter import starter_setup
+
+MONDAY_MORNING = datetime(2035, 1, 8, 8, 10, tzinfo=UTC)  # 09:10 in Berlin
+
+
+@pytest.fixture(autouse=True)
+def _no_real_aws(monkeypatch):
+    monkeypatch.delenv("AWS_PROFILE", raising=False)
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "testing")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "testing")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+
+
+@pytest.fixture
+def box():
+    """A sandbox under the starter's setup."""
+    with sandbox(starter_setup(), MONDAY_MORNING) as opened:
+        yield opened
