@@ -180,14 +180,19 @@ def _posted_heading(message: dict[str, Any], document_type: DocumentType) -> tup
 
 
 def _xml_heading(message: dict[str, Any]) -> tuple[str, date | None, Addressee]:
-    from einvoice.formats.xml_input import heading, parse_xml
+    from einvoice.formats.xml_input import heading, parse_xml, syntax_of, unsupported_specification
 
     try:
         xml = xml_bytes(message) if isinstance(message["xml"], str) else None
     except UnicodeEncodeError:
         xml = None
-    head = heading(parse_xml(xml)) if xml else None
-    if head is None or not head.number:
+    if not xml:
+        raise UnreadableError(XML_TEXT.finding("xml"))
+    root = parse_xml(xml)
+    if syntax_of(root) is None:
+        _refuse(*filter(None, [unsupported_specification(root)]))
+    head = heading(root)
+    if not head.number:
         raise UnreadableError(XML_TEXT.finding("xml"))
     try:
         number = NAME.read(head.number)

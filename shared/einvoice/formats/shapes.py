@@ -143,8 +143,8 @@ class Shape(Generic[R]):
         """The same for every spelling of the same content. A fault counts, so that mending it is a change."""
         form = {key: _spelled(value) for name, key, blank in self._hashed if (value := getattr(record, name)) != blank}
         for name, fault in record.faults.items():
-            if fault.value is not None and Mark.TECHNICAL not in self._notes.get(name, ()):
-                form[f"?{fault.field}"] = fault.value
+            if Mark.TECHNICAL not in self._notes.get(name, ()):
+                form[f"?{fault.field}"] = fault.value or ""
         return form
 
     def schema(self) -> dict[str, Any]:

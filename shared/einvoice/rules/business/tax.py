@@ -74,8 +74,8 @@ def vat_fits_its_rate(posting: Posting) -> Iterator[Hit]:
         allowed = rounding_allowance(len(group.lines), group.amount, posting.currency) + BY_HAND if group.rate else 0
         if off > allowed or off >= KOSIT_LIMIT:
             line = max(group.lines, key=_vat_error)
-            figures = {"rate": group.rate, "base": group.base, "posted": group.amount, "computed": computed}
-            yield Hit(line.at("net_tax_amount"), line.net_tax_amount, **figures)
+            field, value = line.at("net_tax_amount"), line.net_tax_amount
+            yield Hit(field, value, rate=group.rate, base=group.base, posted=group.amount, computed=computed)
 
 
 def _vat_error(line: PostedLine) -> Decimal:

@@ -1,0 +1,128 @@
+import subprocess
+import sys
+
+import msgspec
+import pytest
+
+from einvoice.domain.artifact import Artifact
+from einvoice.domain.finding import Severity
+from einvoice.domain.terms import Format
+from einvoice.formats.syntax import write_invoice
+from einvoice.formats.xml_input import EN16931
+from einvoice.services.preparation import Preparation
+from tests.rules.postings import LINES, TODAY, comment, encoded, event_of, line, posted, prepared, setup, through
+
+EXTENDED = f"{EN16931}#conformant#urn:factur-x.eu:1p0:extended"
+
+
+def xml(format="xrechnung-ubl", **options):
+    return write_invoice(prepared(posted(**options), format).invoice, Format(format)).xml.decode()
+
+
+def finished(text, **envelope):
+    return {key: value for key, value in posted(xml=text, **envelope).items() if key != "document"}
+
+
+def test_the_artifact_survives_being_stored():
+    artifact = prepared(
+        posted(partner="WIEN", extras={"attachments": [{"fileName": "a.png", "content": "AP8="}]})
+    ).artifact
+    assert (artifact.language, artifact.original, artifact.unchanged) == ("en", None, False)
+    assert msgspec.json.decode(msgspec.json.encode(artifact), type=Artifact) == artifact
+
+
+@pytest.mark.parametrize("stage", ["source_findings", "business_findings", "model_findings", "artifact"])
+def test_each_stage_can_run_alone(stage):
+    event = event_of(posted(line(shipmentDate="")))
+    whole = Preparation(event, setup(), TODAY)
+    through(whole)
+    assert getattr(Preparation(event, setup(), TODAY), stage)() == getattr(whole, stage)()
+
+
+def test_without_its_company_a_document_is_still_read_but_not_judged():
+    preparation = Preparation(event_of(posted(company="ELSE", document={"status": "Draft"})), setup(), TODAY)
+    assert [finding.rule for finding in preparation.source_findings()] == ["SRC-COMPANY", "SRC-STATUS"]
+    assert (preparation.readable, preparation.business_findings()) == (False, ())
+
+
+def test_a_business_term_is_traced_to_the_senders_field():
+    preparation = Preparation(event_of(posted(comment("x"), line())), setup(), TODAY)
+    assert preparation.field_of("BT-130", "1") == f"{LINES}[1].unitOfMeasureCode"
+    assert preparation.field_of("BT-42") == "companies.WERK.contact.phone"
+    assert preparation.field_of("BT-130", "2") is None
+
+
+@pytest.mark.parametrize(
+    ("own", "asked", "format", "unchanged"),
+    [
+        ("xrechnung-cii", None, "xrechnung-cii", True),
+        ("xrechnung-ubl", "xrechnung-ubl", "xrechnung-ubl", True),
+        ("en16931-cii", "zugferd", "zugferd", True),
+        ("xrechnung-cii", "zugferd", "zugferd", False),
+        ("xrechnung-ubl", "xrechnung-cii", "xrechnung-cii", False),
+    ],
+)
+def test_a_finished_invoice_is_unchanged_unless_another_format_is_asked_for(own, asked, format, unchanged):
+    text = xml(own).replace("\n", "\r\n") + "<!-- as it came -->"
+    result = prepared(finished(text, extras={"format": asked}))
+    assert result.findings == ()
+    assert (result.artifact.format, result.artifact.unchanged) == (Format(format), unchanged)
+    assert result.artifact.original == text.encode()
+    assert through(Preparation.of_xml(text.encode(), asked and Format(asked))).artifact == result.artifact
+
+
+def test_on_a_finished_invoice_the_stricter_rules_only_warn():
+    text = xml().replace("DE812345673", "DE161803398").replace("2027-03-09", "2031-03-09").replace("H87", "STK")
+    text = text.replace("DE77100", "DE78100").replace("119.00", "120.00")
+    result = prepared(finished(text, documentType="salesCreditMemo", extras={"prepaidAmount": 5}))
+    assert result.errors == []
+    assert [rule for rule, _ in result.warnings] == [
+        "BUS-ISSUE-DATE",
+        "BUS-XML-COMPANY",
+        "BUS-XML-TYPE",
+        "BUS-XML-UNUSED",
+        "BUS-XML-IBAN",
+        "MOD-TOTALS",
+        "MOD-UNIT",
+    ]
+
+
+def test_a_finished_invoice_needs_a_recipient_only_to_be_mailed():
+    text = xml("en16931-ubl", partner="NEW", delivery="attach")
+    assert prepared(finished(text)).errors == [("BUS-XML-NO-RECIPIENT", "extras.recipient")]
+    assert prepared(finished(text, delivery="attach")).errors == []
+    assert prepared(finished(text, extras={"recipient": "a@example.org"})).errors == []
+
+
+def test_another_profile_stops_unless_it_is_converted():
+    text = xml("en16931-cii").replace(EN16931, EXTENDED)
+    (finding,) = prepared(finished(text)).findings
+    assert (finding.severity, "EXTENDED" in finding.message) == (Severity.ERROR, True)
+    converted = prepared(finished(text, extras={"format": "zugferd"}))
+    assert ([rule for rule, _ in converted.warnings], converted.artifact.unchanged) == (["XML-OTHER-PROFILE"], False)
+
+
+def test_what_the_model_cannot_carry_counts_only_in_a_conversion():
+    text = xml().replace("<cbc:IssueDate>", "<cbc:UUID>7</cbc:UUID><cbc:IssueDate>", 1)
+    assert prepared(finished(text)).findings == ()
+    assert [rule for rule, _ in prepared(finished(text), "zugferd").warnings] == ["XML-NOT-CARRIED"]
+
+
+@pytest.mark.parametrize(("raw", "rule"), [(b"<Invoice", "XML-MALFORMED"), (b"<Order/>", "XML-NO-INVOICE")])
+def test_a_file_that_is_no_invoice_is_not_readable(raw, rule):
+    preparation = Preparation.of_xml(raw, None)
+    assert (preparation.readable, [finding.rule for finding in preparation.source_findings()]) == (False, [rule])
+
+
+def test_preparing_a_posting_imports_no_heavy_library():
+    script = """
+import sys, datetime, msgspec
+from einvoice.domain.setup import Setup
+from einvoice.formats.event import read_event, read_message
+from einvoice.services.preparation import Preparation
+event, setup = read_event(read_message(sys.argv[1].encode())), msgspec.json.decode(sys.argv[2], type=Setup)
+preparation = Preparation(event, setup, datetime.date(2027, 3, 10))
+print(preparation.business_findings(), preparation.model_findings(), {"lxml", "stdnum", "PIL"} & set(sys.modules))
+"""
+    command = [sys.executable, "-c", script, encoded(posted()), msgspec.json.encode(setup())]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "() () set()\n"
