@@ -1,0 +1,105 @@
+"""What each pass rewrites, and the near misses that it must leave alone."""
+
+import pytest
+from lxml import etree
+
+from einvoice.official.compiler.passes.code_lookups import look_codes_up
+from einvoice.official.compiler.passes.line_siblings import index_line_siblings
+from einvoice.official.compiler.passes.prohibitions import remove_prohibitions
+from einvoice.official.compiler.passes.regex_padding import drop_regex_padding
+from einvoice.official.compiler.passes.shared_values import share_values
+from einvoice.official.compiler.passes.value_indexes import index_values
+from einvoice.official.compiler.passes.wildcards import spell_out_wildcards
+from einvoice.official.compiler.schematron import Assertion, Rule, Schematron
+from einvoice.official.compiler.xpath_parser import parse
+
+CODES = " ".join(f"C{number}" for number in range(100))
+SEARCH = f"contains(' {CODES} ', concat(' ', normalize-space(.), ' '))"
+
+
+def pattern(*rules):
+    def rule(context, test):
+        return Rule(parse(context), (), (Assertion("R-1", "Error", parse(test), ".", etree.Element("text")),))
+
+    return Schematron("", {}, (), (tuple(rule(*each) for each in rules),))
+
+
+def rewritten(change, test, context="InvoiceLine/p"):
+    (assertion,) = change(pattern((context, test))).assertions
+    return str(assertion.fails_if).replace("einvoice.", "")
+
+
+@pytest.mark.parametrize(
+    ("change", "test", "expected"),
+    [
+        (share_values, "not(a or //b[c = 1])", "not(a or $shared0)"),
+        (share_values, "a = /b/c[d = 1]", "a = $shared0/c[d = 1]"),
+        (share_values, "not(/a/b[c = $rate])", "not($shared0/b[c = $rate])"),
+        (index_values, "//a[b = 'S'] or //a[b = 'Z'][c = 1]", "$index0('S') or $index0('Z')[c = 1]"),
+        (look_codes_up, f"not(contains(normalize-space(.), ' ')) and {SEARCH}", "exists($codes0(normalize-space(.)))"),
+        (index_line_siblings, "../../a/b = ../c", "../../$children0(generate-id())/b = ../c"),
+        (drop_regex_padding, "matches(., '.*[0-9].*')", "matches(., '[0-9]')"),
+    ],
+)
+def test_a_known_form_is_rewritten(change, test, expected):
+    assert rewritten(change, test) == expected
+
+
+@pytest.mark.parametrize(
+    ("change", "test"),
+    [
+        (share_values, "not(//a[1] = name())"),
+        (share_values, "not(//a[b = current()])"),
+        (index_values, "//a[b = 'S'][1] or //a[b = 'Z'][1]"),
+        (index_values, "//a[b = 1] or //a[b = 2]"),
+        (index_values, "c/a[b = 'S'] or c/a[b = 'Z']"),
+        (index_values, "//a[xs:decimal(b) = 'S'] or //a[xs:decimal(b) = 'Z']"),
+        (look_codes_up, SEARCH),
+        (look_codes_up, f"not(contains(normalize-space(@a), ' ')) and {SEARCH}"),
+        (index_line_siblings, "../..//a"),
+        (drop_regex_padding, r"matches(., '.*a\.*')"),
+        (drop_regex_padding, "matches(., '.*a.*', 'q')"),
+    ],
+)
+def test_a_near_miss_is_left_alone(change, test):
+    assert rewritten(change, test) == test
+
+
+@pytest.mark.parametrize(
+    ("context", "test", "forbidden"),
+    [
+        ("/x:a | x:b", "not(not(x:c/@d))", ["/a/c/@d", "/b/c/@d"]),
+        ("a", "not(not((b | c)/d))", ["/a/b/d", "/a/c/d"]),
+        ("a", "not(not(//@b))", ["/@b"]),
+        ("a[b = 'O']", "not(not(c))", []),
+        ("a", "not(not(../c))", []),
+        ("a", "not(not(b[c = 1]))", []),
+        ("a", "not(not(b | ../c))", []),
+        ("a", "not(not(b) or c)", []),
+        ("a", "not(b)", []),
+    ],
+)
+def test_only_a_plain_prohibition_goes_to_the_screen(context, test, forbidden):
+    lean, endings = remove_prohibitions(pattern((context, test)))
+    assert (endings, len(lean.assertions)) == (forbidden, 0 if forbidden else 1)
+
+
+def test_an_emptied_rule_still_shields_a_later_one():
+    lean, _ = remove_prohibitions(pattern(("a/b", "not(not(c))"), ("d", "not(not(c))"), ("b", "not(e)")))
+    assert [str(rule.context) for rule in lean.patterns[0]] == ["a/b", "b"]
+
+
+@pytest.mark.parametrize(
+    ("context", "expected"),
+    [
+        ("//*[ends-with(name(), 'Amount') and not(self::x:TaxAmount)]", "x:Amount | y:Amount"),
+        ("//y:*[ends-with(name(), 'Amount') and not(ancestor::x:Name)]", "y:Amount[not(ancestor::x:Name)]"),
+        ("//*[ends-with(name(), 'x:Amount')]", None),
+        ("//*[ends-with(name(), 'Amount') or @a]", None),
+        ("/*[ends-with(name(), 'Amount')]", None),
+    ],
+)
+def test_a_wildcard_is_spelled_out_where_the_name_decides(context, expected):
+    declared = ["x:Amount", "x:TaxAmount", "x:Name", "y:Amount"]
+    ((rule,),) = spell_out_wildcards(pattern((context, "not(a)")), declared).patterns
+    assert str(rule.context) == (expected or context)

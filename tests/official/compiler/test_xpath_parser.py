@@ -1,0 +1,43 @@
+import re
+
+import pytest
+
+from einvoice.official.compiler.xpath import Kind
+from einvoice.official.compiler.xpath_parser import parse
+from einvoice.official.release import release
+from infra.mutations import official_schematron
+
+RULE_FILES = sorted({file.name for scenario in release().scenarios for file in scenario.rules})
+
+
+@pytest.mark.parametrize("name", RULE_FILES)
+def test_every_official_test_is_understood_and_printed_as_it_reads(name):
+    schematron = official_schematron(name)
+    for assertion in schematron.assertions:
+        source = assertion.message.getparent().getparent().get("test")
+        assert assertion.fails_if.kind is not Kind.OPAQUE
+        assert re.sub(r"\s", "", str(assertion.fails_if)) == re.sub(r"\s", "", source)
+
+
+@pytest.mark.parametrize(
+    ("source", "parts"),
+    [
+        ("a or b and c", ["a", "b and c"]),
+        ("a - 1 < b * 2", ["a - 1", "b * 2"]),
+        ("* * *", ["*", "*"]),
+        ("div div div", ["div", "div"]),
+        ("a-1 -1", ["a-1", "1"]),
+        ("//a/b[1]", ["//a", "b[1]"]),
+        ("'it''s' = \"[\"", ["'it''s'", '"["']),
+    ],
+)
+def test_an_expression_splits_at_its_loosest_operator(source, parts):
+    assert [str(part) for part in parse(source).parts] == parts
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["a[current()/b]", "a instance of element()", "a (: why :)", "1e3", "a is b", "/", "a!b", "a || b", "'open"],
+)
+def test_what_the_parser_does_not_know_stays_as_it_is(source):
+    assert (parse(source).kind, str(parse(source))) == (Kind.OPAQUE, source)
