@@ -227,6 +227,10 @@ def test_a_change_shows_in_its_own_part_only(other, part):
     assert [name for name in Digests.__struct_fields__ if getattr(before, name) != getattr(after, name)] == [part]
 
 
+def test_an_umlaut_is_the_same_in_one_character_or_two():
+    assert digests_of(posted(line(description="Mu\u0308he"))) == digests_of(posted(line(description="Mühe")))
+
+
 def test_the_same_xml_with_other_line_ends_is_the_same():
     saved = "\ufeff" + UBL.replace("\n", "\r\n").replace("ISO-8859-1", "utf-8") + "\r\n"
     assert digests_of(FINISHED | {"xml": saved}) == digests_of(FINISHED)

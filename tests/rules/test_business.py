@@ -33,6 +33,11 @@ def with_vat(amount, *, rate=19, code="VOLL", **options):
         (posted(line(rate="0.19")), "BUS-VAT-RATE", f"{LINES}[0].taxPercent"),
         (posted(line(rate=0, code="IGIC"), extras={"format": "zugferd"}), "BUS-VAT-RATE", f"{LINES}[0].taxPercent"),
         (with_vat("19.50"), "BUS-VAT-AMOUNT", f"{LINES}[0].netTaxAmount"),
+        (
+            with_vat(6, rate="5.5", document={"currencyCode": "USD"}, extras={"taxAmountInLocalCurrency": 5}),
+            "BUS-VAT-AMOUNT",
+            f"{LINES}[0].netTaxAmount",
+        ),
         (with_vat("-19"), "BUS-VAT-AMOUNT", f"{LINES}[0].netTaxAmount"),
         (with_vat("0.01", rate=0, code="MIETE"), "BUS-VAT-AMOUNT", f"{LINES}[0].netTaxAmount"),
         (posted(line(), line(rate=0, code="FERN")), "BUS-VAT-OUT-OF-SCOPE", f"{LINES}[1].taxCode"),

@@ -54,6 +54,7 @@ def test_a_posted_status_passes(status):
         (with_line(unitPrice=Decimal("1e999999")), "SRC-TYPE", f"{LINES}[0].unitPrice"),
         (with_line(unitPrice=Decimal("1." + "3" * 50)), "SRC-TYPE", f"{LINES}[0].unitPrice"),
         (with_line(taxPercent="19 %"), "SRC-TYPE", f"{LINES}[0].taxPercent"),
+        (with_line(description="x" * 1_000_001), "SRC-TYPE", f"{LINES}[0].description"),
         (with_line(shipmentDate="bald"), "SRC-TYPE", f"{LINES}[0].shipmentDate"),
         (posted(extras={"leitwegID": "x"}), "SRC-UNKNOWN-KEY", "extras.leitwegID"),
         (posted(extras={"format": "pdf"}), "SRC-TYPE", "extras.format"),

@@ -1,5 +1,7 @@
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from einvoice.domain.artifact import Artifact
 from einvoice.domain.finding import Severity
 from einvoice.domain.terms import Format
+from einvoice.formats.setup_file import load_setup
 from einvoice.formats.syntax import write_invoice
 from einvoice.formats.xml_input import EN16931
 from einvoice.services.preparation import Preparation
@@ -21,6 +24,16 @@ def xml(format="xrechnung-ubl", **options):
 
 def finished(text, **envelope):
     return {key: value for key, value in posted(xml=text, **envelope).items() if key != "document"}
+
+
+def test_the_examples_in_the_docs_make_an_invoice_together(tmp_path):
+    def examples(page, language):
+        text = (Path(__file__).parents[2] / "docs" / page).read_text("utf-8")
+        return "".join(re.findall(f"```{language}(.*?)```", text, re.DOTALL)).encode()
+
+    (tmp_path / "setup.toml").write_bytes(examples("setup.md", "toml"))
+    result = through(Preparation(event_of(examples("events.md", "json")), load_setup(tmp_path / "setup.toml"), TODAY))
+    assert (result.findings, result.invoice.totals.due) == ((), 119)
 
 
 def test_the_artifact_survives_being_stored():

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from datetime import date
 from decimal import Context, Decimal
 from typing import Any
+from unicodedata import normalize
 
 from einvoice.domain.finding import Remedy, Rule, Severity, Text
 from einvoice.domain.routing import split_addresses
@@ -16,6 +17,7 @@ from einvoice.domain.terms import Stage
 from einvoice.domain.value import Value
 
 LONGEST_NAME = 200
+LONGEST_TEXT = 1_000_000
 LONGEST_NUMBER = 40
 MOST_WHOLE_DIGITS = 12
 CENT = Decimal("0.01")
@@ -79,11 +81,13 @@ def is_blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def read_text(value: object) -> str | None:
+def _read_text(value: object) -> str | None:
     if type(value) is int:
         return str(value)
     if type(value) is not str:
         raise expected(en="text", de="Text")
+    if len(value) > LONGEST_TEXT:
+        raise expected(en=f"at most {LONGEST_TEXT} characters long", de=f"höchstens {LONGEST_TEXT} Zeichen")
     if not value.isprintable():
         value = _CONTROLS.sub("", value.replace("\r\n", "\n").replace("\r", "\n"))
     return None if value == _ZERO_GUID else value.strip() or None
@@ -106,13 +110,13 @@ def _read_name(value: object) -> str | None:
 
 
 def _read_code(value: object) -> str | None:
-    text = read_text(value)
-    return text and text.upper()
+    text = _read_text(value)
+    return text and normalize("NFC", text).upper()
 
 
 def _read_option(value: object) -> str | None:
     """OData spells what an identifier cannot hold as `_xHHHH_`."""
-    text = read_text(value) or ""
+    text = _read_text(value) or ""
     if "_" in text:
         text = _ODATA_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text).strip()
     return text.title() or None
@@ -213,9 +217,9 @@ def _read_flag(value: object) -> bool | None:
     return flag
 
 
-def read_addresses(value: object) -> tuple[str, ...] | None:
+def _read_addresses(value: object) -> tuple[str, ...] | None:
     listed: list[Any] = value if isinstance(value, list) else [value]
-    if not all(isinstance(each, str) for each in listed):
+    if not all(isinstance(each, str) for each in listed) or sum(map(len, listed)) > LONGEST_TEXT:
         raise expected(
             en="e-mail addresses, in a list or separated by “;”", de="E-Mail-Adressen, als Liste oder mit „;“ getrennt"
         )
@@ -224,7 +228,7 @@ def read_addresses(value: object) -> tuple[str, ...] | None:
 
 def _read_base64(value: Any) -> bytes | None:
     try:
-        return a2b_base64("".join(value.split()), strict_mode=True) or None
+        return a2b_base64(value.encode("ascii").translate(None, b" \t\r\n"), strict_mode=True) or None
     except (ValueError, AttributeError):
         raise expected(en="the file's bytes in base64", de="der Inhalt der Datei in Base64") from None
 
@@ -246,7 +250,7 @@ def choice(options: Iterable[str]) -> Kind:
 _STRING = {"type": "string"}
 _NUMBER = {"type": ["number", "string"]}
 
-TEXT = Kind(read=read_text, schema=_STRING)
+TEXT = Kind(read=_read_text, schema=_STRING)
 NAME = Kind(read=_read_name, schema=_STRING | {"minLength": 1, "maxLength": LONGEST_NAME})
 CODE = Kind(read=_read_code, schema=_STRING)
 OPTION = Kind(read=_read_option, schema=_STRING)
@@ -255,5 +259,5 @@ MEASURE = Kind(read=_read_measure, schema=_NUMBER)
 WHOLE = Kind(read=_read_whole, schema={"type": "integer"})
 DAY = Kind(read=_read_day, schema=_STRING | {"format": "date"})
 FLAG = Kind(read=_read_flag, schema={"type": "boolean"})
-ADDRESSES = Kind(read=read_addresses, schema={"type": ["string", "array"], "items": _STRING})
+ADDRESSES = Kind(read=_read_addresses, schema={"type": ["string", "array"], "items": _STRING})
 BASE64 = Kind(read=_read_base64, schema=_STRING | {"contentEncoding": "base64"})

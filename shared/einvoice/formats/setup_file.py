@@ -105,7 +105,7 @@ class _Reader:
         for written, raw in table.items():
             where = _joined(path, written)
             # Business Central keeps its codes in upper case. A company's key is the sender's own word.
-            name = written if key == "companies" else written.strip().upper()
+            name = written if key == "companies" else _plain_code(written)
             if options and not (name := options.get(written.lower(), "")):
                 self.problems.append(f"{where} is not a known key; the nearest is {nearest(written, options.values())}")
             elif name in entries:
@@ -163,6 +163,10 @@ def _plain(hint: Any, raw: object) -> Any:
         return kind.read(raw.isoformat() if isinstance(raw, date) else raw)
     except kinds.MisfitError:
         raise BadValueError(wanted) from None
+
+
+def _plain_code(key: str) -> str:
+    return kinds.CODE.read(key[: kinds.LONGEST_TEXT]) or ""
 
 
 def _options(hint: Any) -> dict[str, str]:

@@ -11,6 +11,7 @@ from enum import Enum
 from hashlib import sha256
 from types import MappingProxyType
 from typing import Any, Generic, TypeVar
+from unicodedata import normalize
 
 from msgspec.structs import replace
 
@@ -197,6 +198,8 @@ def _joined(path: str, key: str) -> str:
 
 def _spelled(value: object) -> str:
     match value:
+        case str():
+            return normalize("NFC", value)
         case Decimal():
             return f"{value.normalize():f}"
         case bytes():

@@ -171,6 +171,7 @@ def test_control_characters_leave_free_text_and_nothing_is_cut():
     [
         ("PCS", "H87"),
         ("Stk.", "H87"),
+        ("Stu\u0308ck", "H87"),
         ("STD", "HUR"),
         ("hour", "HUR"),
         ("KG", "KGM"),
