@@ -13,7 +13,7 @@ from typing import Annotated, Any
 from msgspec.structs import replace
 
 from einvoice.domain.event import Addressee, Digests, DocumentKey, Event, EventType
-from einvoice.domain.finding import Finding, Remedy, Rule, Severity, UnreadableError
+from einvoice.domain.finding import Finding, Remedy, Rule, Severity, Text, UnreadableError
 from einvoice.domain.routing import is_address, split_addresses
 from einvoice.domain.terms import DeliveryMode, DocumentType, Stage
 from einvoice.formats.business_central import documents
@@ -41,9 +41,9 @@ CONTENT = Rule(
     severity=Severity.ERROR,
     remedy=Remedy.NONE,
     en="A `posted` or `corrected` event holds either `document` or `xml`, and a `resend` neither. "
-    "This one has {value}.",
+    "This one has {found}.",
     de="Ein Ereignis „posted“ oder „corrected“ enthält entweder document oder xml, „resend“ keines von beiden. "
-    "Dieses enthält {value}.",
+    "Dieses enthält {found}.",
 )
 XML_TEXT = Rule(
     id="EVT-XML",
@@ -147,7 +147,8 @@ def _contradictions(envelope: Envelope, message: dict[str, Any]) -> Iterator[Fin
         return
     content = [key for key in ("document", "xml") if not is_blank(message.get(key))]
     if len(content) != (0 if envelope.event_type is EventType.RESEND else 1):
-        yield CONTENT.finding(content[-1] if content else "document", " + ".join(content) or "0")
+        found = Text(en=" and ".join(content) or "neither", de=" und ".join(content) or "keines")
+        yield CONTENT.finding(content[-1] if content else "document", found=found)
     revision = envelope.revision
     if envelope.event_type is EventType.CORRECTED and revision is None and envelope.sound("revision"):
         yield MISSING.finding("revision")
