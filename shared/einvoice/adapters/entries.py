@@ -127,8 +127,8 @@ def _indexed(entry: Entry) -> Attributes:
     shard = PARTITIONS[int(entry.id[:4], 16) % SHARDS]
     return {
         "shard": shard,
-        "due_shard": entry.due_at and (PAUSED if entry.paused else shard),
-        "due_at": entry.due_at and moment(entry.due_at),
+        "due_shard": (PAUSED if entry.paused else shard) if entry.due_at else None,
+        "due_at": moment(entry.due_at) if entry.due_at else None,
         "shelf": shelf_of(entry),
         "shelf_shard": f"{shelf_of(entry)}#{shard}",
         "since": moment(entry.since),

@@ -30,7 +30,8 @@ WHAT_TO_DO = {
         en="The mail may have left. Check the mail log or ask the recipient, then resolve it as sent or not sent.",
     ),
     Reason.BOUNCED: Text(
-        de="Die E-Mail war unzustellbar. Adresse berichtigen und erneut einreihen, oder einen anderen Empfänger angeben.",
+        de="Die E-Mail war unzustellbar. Adresse berichtigen oder "
+        "einen anderen Empfänger angeben, dann erneut einreihen.",
         en="The mail bounced. Fix the address and re-queue, or name another recipient.",
     ),
 }
