@@ -31,9 +31,11 @@ if TYPE_CHECKING:
     from einvoice.adapters.tally import Tallies
     from einvoice.domain.setup import Services
     from einvoice.formats.mail import Mailer
+    from einvoice.services.dossier import Dossiers
     from einvoice.services.feedback import Feedback
     from einvoice.services.intake import Intake
     from einvoice.services.operations import Operations
+    from einvoice.services.overview import Overviews
     from einvoice.services.runner import Runner, Work
     from einvoice.services.stages.producing import Generator, Validator
     from einvoice.services.sweep import Sweep
@@ -188,6 +190,18 @@ class Stack:
             self.telemetry,
             self.clock,
         )
+
+    @cached_property
+    def overviews(self) -> Overviews:
+        from einvoice.services.overview import Overviews
+
+        return Overviews(self.table, self.entries, self.tallies, self.parking, self.controls, self.calendar, self.clock)
+
+    @cached_property
+    def dossiers(self) -> Dossiers:
+        from einvoice.services.dossier import Dossiers
+
+        return Dossiers(self.entries, self.findings)
 
     def work(self, stage: Stage) -> Work:
         shared = (self.archive, self.controls, self.findings)

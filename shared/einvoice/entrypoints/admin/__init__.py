@@ -1,0 +1,14 @@
+"""The admin function: the JSON API under /api, and the Document Status page."""
+
+from typing import Any
+
+from einvoice.bootstrap import Stack
+from einvoice.entrypoints.admin import api
+from einvoice.entrypoints.admin.call import Call
+from einvoice.entrypoints.admin.routing import Site
+
+_SITE = Site(api.routes)
+
+
+def handle(stack: Stack, event: dict[str, Any], context: Any) -> dict[str, Any]:
+    return _SITE.answer(Call(stack, event, context))

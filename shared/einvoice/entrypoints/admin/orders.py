@@ -1,0 +1,69 @@
+"""An operator's order, from the page's form or the API's JSON, handed to `Operations`."""
+
+from http import HTTPStatus
+from typing import Annotated
+
+from msgspec import Meta
+
+from einvoice.domain.entry import Entry, Operator
+from einvoice.domain.routing import split_addresses
+from einvoice.domain.value import Value
+from einvoice.entrypoints.admin.call import Call
+from einvoice.entrypoints.admin.problems import NEEDS_WHY, ProblemError
+from einvoice.services.dossier import Action
+from einvoice.services.operations import Target
+
+LONGEST_WHY = 500
+
+
+class Order(Value, rename="camel", forbid_unknown_fields=True):
+    why: Annotated[str, Meta(max_length=LONGEST_WHY)] = ""
+
+
+class _OnEntry(Order):
+    epoch: int
+
+
+class _Requeue(_OnEntry):
+    recipient: str = ""
+    second_mail: bool = False
+
+
+class _Resolve(_OnEntry):
+    sent: bool
+
+
+class _Resend(Order):
+    request_id: Annotated[str, Meta(min_length=1, max_length=200)]
+    recipient: str = ""
+
+
+def act_on_entry(call: Call, entry: str, action: Action) -> Entry:
+    operations = call.stack.operations
+    match action:
+        case Action.REQUEUE:
+            requeue = call.body(_Requeue)
+            by = _deciding(call, requeue) if requeue.second_mail else call.operator(requeue.why)
+            target, recipients = Target(entry=entry, epoch=requeue.epoch), split_addresses(requeue.recipient)
+            return operations.requeue(target, by, recipients, second_mail=requeue.second_mail)
+        case Action.RESOLVE:
+            verdict = call.body(_Resolve)
+            target = Target(entry=entry, epoch=verdict.epoch)
+            return operations.resolve(target, _deciding(call, verdict), sent=verdict.sent)
+        case Action.RESEND:
+            resend = call.body(_Resend)
+            recipients = split_addresses(resend.recipient)
+            return operations.resend(entry, resend.request_id, call.operator(resend.why), recipients)
+    order = call.body(_OnEntry)
+    target = Target(entry=entry, epoch=order.epoch)
+    if action is Action.CANCEL:
+        return operations.cancel(target, _deciding(call, order))
+    act = operations.run_now if action is Action.RUN_NOW else operations.acknowledge
+    return act(target, call.operator(order.why))
+
+
+def _deciding(call: Call, order: Order) -> Operator:
+    """For what may cost a customer an invoice, or bring them a second one."""
+    if not order.why.strip():
+        raise ProblemError(HTTPStatus.BAD_REQUEST, NEEDS_WHY)
+    return call.operator(order.why)
