@@ -12,7 +12,9 @@ from einvoice.domain.terms import Format
 from einvoice.formats.setup_file import load_setup
 from einvoice.formats.syntax import write_invoice
 from einvoice.formats.xml_input import EN16931
+from einvoice.rules.source import Arrival
 from einvoice.services.preparation import Preparation
+from einvoice.services.preparation.posted import PostedEvent
 from tests.rules.postings import LINES, TODAY, comment, encoded, event_of, line, posted, prepared, setup, through
 
 EXTENDED = f"{EN16931}#conformant#urn:factur-x.eu:1p0:extended"
@@ -59,10 +61,10 @@ def test_without_its_company_a_document_is_still_read_but_not_judged():
 
 
 def test_a_business_term_is_traced_to_the_senders_field():
-    preparation = Preparation(event_of(posted(comment("x"), line())), setup(), TODAY)
-    assert preparation.field_of("BT-130", "1") == f"{LINES}[1].unitOfMeasureCode"
-    assert preparation.field_of("BT-42") == "companies.WERK.contact.phone"
-    assert preparation.field_of("BT-130", "2") is None
+    event = PostedEvent(Arrival(event=event_of(posted(comment("x"), line())), setup=setup(), today=TODAY), None)
+    assert event.origin("BT-130", "1") == f"{LINES}[1].unitOfMeasureCode"
+    assert event.origin("BT-42", None) == "companies.WERK.contact.phone"
+    assert event.origin("BT-130", "2") is None
 
 
 @pytest.mark.parametrize(
@@ -132,7 +134,9 @@ def test_preparing_a_posting_imports_no_heavy_library():
 import sys, datetime, msgspec
 from einvoice.domain.setup import Setup
 from einvoice.formats.event import read_event, read_message
+from einvoice.rules.source import Arrival
 from einvoice.services.preparation import Preparation
+from einvoice.services.preparation.posted import PostedEvent
 event, setup = read_event(read_message(sys.argv[1].encode())), msgspec.json.decode(sys.argv[2], type=Setup)
 preparation = Preparation(event, setup, datetime.date(2027, 3, 10))
 print(preparation.business_findings(), preparation.model_findings(), {"lxml", "stdnum", "PIL"} & set(sys.modules))

@@ -2,22 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from einvoice.domain.finding import Remedy, Rule, Severity, UnreadableError
-from einvoice.domain.terms import Stage
+from einvoice.domain.finding import UnreadableError
+from einvoice.rules.pipeline import BAD_POINTER
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
 
 _LONGEST_KEY = 1024  # bytes
-
-BAD_POINTER = Rule(
-    id="EVT-POINTER",
-    stage=Stage.SOURCE,
-    severity=Severity.ERROR,
-    remedy=Remedy.NONE,
-    en="{field} must name an existing object in the inbox bucket {bucket}, but is {value}.",
-    de="{field} muss ein vorhandenes Objekt im Eingangs-Bucket {bucket} nennen, ist aber {value}.",
-)
 
 
 class Inbox:

@@ -14,23 +14,14 @@ from einvoice.adapters.kosit.places import Places
 from einvoice.domain.artifact import Verdict
 from einvoice.domain.event import DocumentKey
 from einvoice.domain.failure import FailureError, Kind
-from einvoice.domain.finding import Finding, Remedy, Rule, Severity, UnreadableError, stops
+from einvoice.domain.finding import Finding, Severity, UnreadableError, stops
 from einvoice.domain.setup import KositDaemon
 from einvoice.domain.terms import Stage
 from einvoice.formats.xml_input import parse_xml, unsupported_specification
+from einvoice.rules.pipeline import DAEMON_REJECTED
 
 SERVICE = "The KoSIT daemon"
 
-REJECTED = Rule(
-    id="XML-DAEMON-REJECTED",
-    stage=Stage.VALIDATE,
-    severity=Severity.ERROR,
-    remedy=Remedy.REQUEUE,
-    en="The KoSIT daemon rejects the invoice without naming a rule, mostly because no scenario matches. "
-    "Give the daemon the current XRechnung configuration.",
-    de="Der KoSIT-Daemon lehnt die Rechnung ab, ohne eine Regel zu nennen, meist weil kein Prüfszenario passt. "
-    "Den Daemon mit der aktuellen XRechnung-Konfiguration starten.",
-)
 
 _REP = "{http://www.xoev.de/de/validator/varl/1}"
 _WITH_A_REPORT = (HTTPStatus.OK, HTTPStatus.NOT_ACCEPTABLE, HTTPStatus.UNPROCESSABLE_ENTITY)
@@ -99,7 +90,9 @@ def _findings(
         hit = Hit(rule, level, " ".join((message.text or "").split()), places.at(path))
         findings.append(finding_of(hit, places, posting))
     if not accepted and not stops(findings):
-        findings.append(replace(unsupported_specification(root) or REJECTED.finding("xml"), stage=Stage.VALIDATE))
+        findings.append(
+            replace(unsupported_specification(root) or DAEMON_REJECTED.finding("xml"), stage=Stage.VALIDATE)
+        )
     return tuple(findings)
 
 

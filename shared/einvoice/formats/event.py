@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from einvoice.domain.event import Addressee, Digests, DocumentKey, Event, EventType
 from einvoice.domain.finding import Finding, Remedy, Rule, Severity, Text, UnreadableError
-from einvoice.domain.routing import is_address, split_addresses
+from einvoice.domain.routing import MOST_RECIPIENTS, are_recipients, split_addresses
 from einvoice.domain.terms import DeliveryMode, DocumentType, Stage
 from einvoice.formats.business_central import documents
 from einvoice.formats.extras import ATTACHED_FILE, EXTRAS, read_attachments, read_extras
@@ -24,7 +24,6 @@ from einvoice.formats.shapes import MISSING, WHOLE_RECORD, Mark, Record, Shape
 
 __all__ = ["digests", "read_event", "read_message", "xml_bytes"]
 
-MOST_RECIPIENTS = 40  # SES takes 50 for a mail, and the company's `bcc` needs room
 HIGHEST_REVISION = 1_000_000
 
 REVISION = Rule(
@@ -160,7 +159,7 @@ def _contradictions(envelope: Envelope, message: dict[str, Any]) -> Iterator[Fin
 def _resend_order(message: dict[str, Any]) -> ResendOrder:
     order = RESEND_ORDER.read(message, "")
     faults = list(order.faults.values())
-    if len(order.recipient) > MOST_RECIPIENTS or not all(map(is_address, order.recipient)):
+    if order.recipient and not are_recipients(order.recipient):
         faults.append(RESEND_RECIPIENT.finding("recipient", "; ".join(order.recipient), limit=MOST_RECIPIENTS))
     _refuse(*faults)
     return order

@@ -7,10 +7,9 @@ from string import Template
 from typing import Any
 from urllib.parse import urlsplit
 
-from einvoice.domain.routing import is_address
+from einvoice.domain.routing import MOST_RECIPIENTS, is_address
 from einvoice.domain.setup import MAIL_PLACEHOLDERS
 from einvoice.formats import identifiers
-from einvoice.formats.event import MOST_RECIPIENTS
 from einvoice.official.codes import code_list
 
 MOST_BCC = 10

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 
 from einvoice.domain.finding import Remedy
-from einvoice.domain.routing import delivery_mode, is_address, recipients
+from einvoice.domain.routing import MOST_RECIPIENTS, delivery_mode, is_address, recipients
 from einvoice.domain.terms import DeliveryMode, Stage
 from einvoice.domain.value import Value
-from einvoice.formats.event import MOST_RECIPIENTS
 from einvoice.rules.rule_set import Hit, RuleSet
 from einvoice.rules.source import Arrival
 

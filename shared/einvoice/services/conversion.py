@@ -6,32 +6,15 @@ from datetime import date
 from einvoice.adapters.kosit import validate
 from einvoice.domain.artifact import Rendition
 from einvoice.domain.event import DocumentKey, EventType
-from einvoice.domain.finding import Finding, Remedy, Rule, Severity, UnreadableError, stops
+from einvoice.domain.finding import Finding, UnreadableError, stops
 from einvoice.domain.setup import Setup
-from einvoice.domain.terms import Format, Stage
+from einvoice.domain.terms import Format
 from einvoice.domain.value import Value
 from einvoice.formats.event import read_event, read_message
 from einvoice.formats.xml_input import invoice_xml
+from einvoice.rules.pipeline import NEEDS_SETUP, NOTHING_TO_CONVERT
 from einvoice.services.generation import generate
 from einvoice.services.preparation import Preparation
-
-NEEDS_SETUP = Rule(
-    id="EVT-SETUP",
-    stage=Stage.SOURCE,
-    severity=Severity.ERROR,
-    remedy=Remedy.NONE,
-    en="This file is an event, and an event needs a setup. Pass {field} FILE; `einvoice init` writes one.",
-    de="Diese Datei ist ein Ereignis und braucht eine Einrichtung. Bitte {field} DATEI angeben; "
-    "„einvoice init“ schreibt eine.",
-)
-NOTHING_TO_CONVERT = Rule(
-    id="EVT-RESEND",
-    stage=Stage.SOURCE,
-    severity=Severity.ERROR,
-    remedy=Remedy.NONE,
-    en="{field} is `resend`, which holds no document to convert.",
-    de="{field} ist „resend“ und enthält keinen Beleg, der sich umwandeln ließe.",
-)
 
 
 class Conversion(Value):

@@ -51,10 +51,6 @@ class Preparation:
         """Only for a document in which stages 1 to 3 found no Error."""
         return self._content.artifact
 
-    def field_of(self, term: str, line: str | None = None) -> str | None:
-        """The sender's field behind a business term, for a hit of an official rule. `line` is BT-126."""
-        return self._content.origin(term, line)
-
     @cached_property
     def _source_findings(self) -> tuple[Finding, ...]:
         return tuple(self._content.source_findings())

@@ -11,24 +11,14 @@ from einvoice.adapters.controls import Controls
 from einvoice.domain import routing, transitions
 from einvoice.domain.entry import Entry, Mail, Reason
 from einvoice.domain.failure import FailureError, Kind
-from einvoice.domain.finding import Remedy, Rule, Severity
 from einvoice.domain.schedule import Calendar, Clock
 from einvoice.domain.setup import Company, Services
 from einvoice.domain.terms import DeliveryMode, Format, Stage
 from einvoice.formats.mail import Accepted, Mailer, compose
+from einvoice.rules.pipeline import NO_RECIPIENT
 from einvoice.services.findings import FindingsStore
 from einvoice.services.runner import Fact, Job, Transition
 from einvoice.services.stages.conclusion import concluded
-
-NO_RECIPIENT = Rule(
-    id="SND-RECIPIENT",
-    stage=Stage.SEND,
-    severity=Severity.ERROR,
-    remedy=Remedy.REQUEUE,
-    en="The mail has no usable recipient (found: “{value}”). Set {field} in the setup, or name one when you re-queue.",
-    de="Die E-Mail hat keinen brauchbaren Empfänger (gefunden: „{value}“). Bitte {field} in der Einrichtung setzen, "
-    "oder beim erneuten Einreihen einen angeben.",
-)
 
 
 @dataclass(frozen=True)
@@ -74,6 +64,8 @@ class Sending:
         mailer = self.mailer(setup.services)
 
         job.commit(released(lambda latest, now: transitions.intend(latest, now, mail)))
+        # If the intent's answer came after the lease's end, an operator may have ordered another mail by now.
+        job.check_lease()
         try:
             accepted = mailer.send(envelope)
         except FailureError:

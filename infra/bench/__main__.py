@@ -1,0 +1,15 @@
+"""Times every feature through the interface that users call, and prints Markdown: python -m infra.bench [PART…]"""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from infra.bench import documents, start_up
+
+PARTS = {"documents": documents.measure, "start-up": start_up.measure}
+
+if unknown := set(sys.argv[1:]) - set(PARTS):
+    sys.exit(f"No such part: {', '.join(unknown)}. There are {', '.join(PARTS)}.")
+for part in sys.argv[1:] or PARTS:
+    with TemporaryDirectory() as scratch:
+        PARTS[part](Path(scratch))

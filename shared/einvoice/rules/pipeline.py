@@ -1,0 +1,49 @@
+"""Findings that the pipeline raises around the three rule sets: at intake, on the command line, in stages 6 and 7."""
+
+from einvoice.domain.finding import Remedy, Rule, Severity
+from einvoice.domain.terms import Stage
+
+BAD_POINTER = Rule(
+    id="EVT-POINTER",
+    stage=Stage.SOURCE,
+    severity=Severity.ERROR,
+    remedy=Remedy.NONE,
+    en="{field} must name an existing object in the inbox bucket {bucket}, but is {value}.",
+    de="{field} muss ein vorhandenes Objekt im Eingangs-Bucket {bucket} nennen, ist aber {value}.",
+)
+NEEDS_SETUP = Rule(
+    id="EVT-SETUP",
+    stage=Stage.SOURCE,
+    severity=Severity.ERROR,
+    remedy=Remedy.NONE,
+    en="This file is an event, and an event needs a setup. Pass {field} FILE; `einvoice init` writes one.",
+    de="Diese Datei ist ein Ereignis und braucht eine Einrichtung. Bitte {field} DATEI angeben; "
+    "„einvoice init“ schreibt eine.",
+)
+NOTHING_TO_CONVERT = Rule(
+    id="EVT-RESEND",
+    stage=Stage.SOURCE,
+    severity=Severity.ERROR,
+    remedy=Remedy.NONE,
+    en="{field} is `resend`, which holds no document to convert.",
+    de="{field} ist „resend“ und enthält keinen Beleg, der sich umwandeln ließe.",
+)
+DAEMON_REJECTED = Rule(
+    id="XML-DAEMON-REJECTED",
+    stage=Stage.VALIDATE,
+    severity=Severity.ERROR,
+    remedy=Remedy.REQUEUE,
+    en="The KoSIT daemon rejects the invoice without naming a rule, mostly because no scenario matches. "
+    "Give the daemon the current XRechnung configuration.",
+    de="Der KoSIT-Daemon lehnt die Rechnung ab, ohne eine Regel zu nennen, meist weil kein Prüfszenario passt. "
+    "Den Daemon mit der aktuellen XRechnung-Konfiguration starten.",
+)
+NO_RECIPIENT = Rule(
+    id="SND-RECIPIENT",
+    stage=Stage.SEND,
+    severity=Severity.ERROR,
+    remedy=Remedy.REQUEUE,
+    en="The mail has no usable recipient (found: “{value}”). Set {field} in the setup, or name one when you re-queue.",
+    de="Die E-Mail hat keinen brauchbaren Empfänger (gefunden: „{value}“). Bitte {field} in der Einrichtung setzen, "
+    "oder beim erneuten Einreihen einen angeben.",
+)

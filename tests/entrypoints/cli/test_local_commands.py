@@ -1,0 +1,100 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from einvoice.entrypoints.cli import app
+
+
+def einvoice(*arguments):
+    return CliRunner().invoke(app, arguments, catch_exceptions=False)
+
+
+@pytest.fixture(autouse=True)
+def _started(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert einvoice("init").exit_code == 0
+
+
+def convert(*arguments):
+    result = einvoice("convert", *arguments, "--setup", "setup.toml", "--out", "out", "--json")
+    return result.exit_code, json.loads(result.stdout)
+
+
+def test_the_demo_mails_five_documents_however_often_it_runs(monkeypatch):
+    monkeypatch.setenv("AWS_PROFILE", "absent")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:9")
+    for _ in range(2):
+        result = einvoice("demo")
+    assert (result.exit_code, len(list(Path("einvoice-demo/outbox").iterdir()))) == (0, 5)
+    for word in ("repeat", "Failed (findings)", "Generated", "KANISTER", "einvoice-demo"):
+        assert word in result.stdout
+
+
+def test_init_replaces_nothing():
+    Path("setup.toml").write_text("mine")
+    assert (einvoice("init").exit_code, Path("setup.toml").read_text()) == (2, "mine")
+
+
+def test_run_reports_each_event_in_order_and_each_document_once():
+    Path("bad.json").write_text("{")
+    result = einvoice("run", "event.json", "bad.json", "event.json", "--setup", "setup.toml", "--out", "o", "--json")
+    report = json.loads(result.stdout)
+    assert [event["outcome"] for event in report["events"]] == ["enqueued", "unreadable", "repeat"]
+    assert [(each["number"], each["status"]) for each in report["documents"]] == [("RE-1001", "Sent")]
+    assert result.exit_code == 1
+
+
+def test_what_convert_writes_is_accepted_and_converts_again():
+    status, [first] = convert("event.json")
+    assert (status, einvoice("validate", first["xml"], first["pdf"]).exit_code) == (0, 0)
+    status, [second] = convert(first["pdf"], "--format", "xrechnung-ubl")
+    assert (status, second["xml"]) == (0, "out/event-2.xml")
+    assert b"<cbc:ID>RE-1001</cbc:ID>" in Path(second["xml"]).read_bytes()
+
+
+def test_two_inputs_never_share_an_output_and_jobs_keep_their_order():
+    Path("sub").mkdir()
+    files = ["event.json", "sub/EVENT.json", "./event.json", "sub/event-2.json"]
+    for name in files[1::2]:
+        Path(name).write_bytes(Path("event.json").read_bytes())
+    command = [Path(sys.executable).with_name("einvoice"), "convert", *files, "--setup", "setup.toml", "--out", "out"]
+    results = json.loads(subprocess.run([*command, "--jobs", "2", "--json"], capture_output=True, check=True).stdout)
+    assert [each["file"] for each in results] == files
+    assert len({each["pdf"].casefold() for each in results}) == len(list(Path("out").glob("*.pdf"))) == 4
+
+
+@pytest.mark.parametrize("content", [b"", b"[]", b"<a/>", b"<a", b"%PDF-1.7 broken", b"\x00\xff"])
+def test_a_bad_file_stops_with_a_finding_and_the_others_go_on(content):
+    Path("bad").write_bytes(content)
+    status, [bad, good] = convert("bad", "event.json")
+    assert (status, bad["status"], bad["xml"], bad["findings"][0]["severity"]) == (1, "stopped", None, "Error")
+    assert (good["status"], einvoice("validate", "bad").exit_code) == ("ok", 1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["validate", "absent.xml"], "absent.xml: no such file"),
+        (["validate", "."], "is a folder"),
+        (["convert", "event.json", "--out", "o", "--setup", "absent.toml"], "absent.toml"),
+        (["run", "event.json", "--out", "o", "--setup", "event.json"], "TOML"),
+        (["explain", "BR-NONE"], "no rule"),
+    ],
+)
+def test_a_wrong_call_names_its_cause(arguments, cause):
+    result = einvoice(*arguments)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert cause in result.stderr
+
+
+def test_explain_prints_an_official_rule():
+    assert "BT-10" in einvoice("explain", "BR-DE-15").stdout
+
+
+def test_help_imports_none_of_the_heavy_libraries():
+    code = "import sys, einvoice.entrypoints.cli; print(*{'boto3', 'lxml', 'msgspec', 'requests'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""
