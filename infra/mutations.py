@@ -158,14 +158,17 @@ class _Mutator:
     def provoke(self, check: Check) -> None:
         """Builds the assertion's context, and adds or takes away a path that it mentions."""
         rule, assertion, namespaces = check
-        chain = self.random.choice(chains(rule.context) or [[]])
+        alternatives = chains(rule.context) or [[]]
+        at_hand = [each for each in alternatives if each and self._named(local_name(each[0].name))]
+        chain = self.random.choice(at_hand or alternatives)
         words = [each.string for node in (rule.context, assertion.fails_if) for each in node.walk() if each.string]
         if not chain:
             return
         if "*" in chain[-1].name:
             contexts = [each for each in self.root.iter("{*}*") if words and _name(each).endswith(words[0])]
         else:
-            contexts = self._named(local_name(chain[-1].name))
+            contexts = self.root.findall(".//" + "/".join("{*}" + local_name(step.name) for step in chain[-3:]))
+            contexts = contexts or self._named(local_name(chain[-1].name))
         if contexts:
             context = self.random.choice(contexts)
         else:
