@@ -26,16 +26,20 @@ from einvoice.services.findings import FindingsStore
 if TYPE_CHECKING:
     from einvoice.adapters.controls import Controls
     from einvoice.adapters.inbox import Inbox
+    from einvoice.adapters.listing import Listing
     from einvoice.adapters.parking import Parking
     from einvoice.adapters.secrets import Secrets
     from einvoice.adapters.tally import Tallies
     from einvoice.domain.setup import Services
     from einvoice.formats.mail import Mailer
+    from einvoice.services.bulk import BulkRequeue
+    from einvoice.services.conflicts import Conflicts
     from einvoice.services.dossier import Dossiers
     from einvoice.services.feedback import Feedback
     from einvoice.services.intake import Intake
     from einvoice.services.operations import Operations
     from einvoice.services.overview import Overviews
+    from einvoice.services.reconciliation import Reconciliation
     from einvoice.services.runner import Runner, Work
     from einvoice.services.stages.producing import Generator, Validator
     from einvoice.services.sweep import Sweep
@@ -202,6 +206,30 @@ class Stack:
         from einvoice.services.dossier import Dossiers
 
         return Dossiers(self.entries, self.findings)
+
+    @cached_property
+    def listing(self) -> Listing:
+        from einvoice.adapters.listing import Listing
+
+        return Listing(self.table, self.entries, self.parking, self.calendar)
+
+    @cached_property
+    def bulk(self) -> BulkRequeue:
+        from einvoice.services.bulk import BulkRequeue
+
+        return BulkRequeue(self.operations, self.listing)
+
+    @cached_property
+    def conflicts(self) -> Conflicts:
+        from einvoice.services.conflicts import Conflicts
+
+        return Conflicts(self.parking, self.entries, self.archive)
+
+    @cached_property
+    def reconciliation(self) -> Reconciliation:
+        from einvoice.services.reconciliation import Reconciliation
+
+        return Reconciliation(self.entries, self.listing, self.controls)
 
     def work(self, stage: Stage) -> Work:
         shared = (self.archive, self.controls, self.findings)

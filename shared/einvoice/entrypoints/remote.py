@@ -80,6 +80,14 @@ class Remote:
                 return answer
         raise RemoteError(f"The admin URL answered {reply.status_code} {reply.reason}. See the admin function's log.")
 
+    def pages(self, method: str, path: str, body: object = None, **query: object) -> Iterator[Any]:
+        """Follows `cursor` to the end."""
+        page = self.call(method, path, body, **query)
+        yield page
+        while page["cursor"]:
+            page = self.call(method, path, body, **query, cursor=page["cursor"])
+            yield page
+
     def send(
         self, method: str, path: str, query: Mapping[str, str], headers: Mapping[str, str], body: bytes
     ) -> requests.Response:

@@ -1,20 +1,29 @@
 """The JSON API. docs/api.md describes each route."""
 
 from http import HTTPStatus
+from typing import Annotated
 from urllib.parse import unquote
 
 from aws_lambda_powertools.event_handler import Response
-from msgspec import json
+from msgspec import Meta, json
 
 from einvoice.domain.entry import entry_id
 from einvoice.domain.event import DocumentKey
+from einvoice.domain.posted import Posted
 from einvoice.domain.setup import Setup
+from einvoice.domain.value import Value
+from einvoice.entrypoints.admin import downloads, orders
 from einvoice.entrypoints.admin import representation as shown
 from einvoice.entrypoints.admin.call import Call, converted
-from einvoice.entrypoints.admin.orders import Order, act_on_entry
+from einvoice.entrypoints.admin.evidence import evidence_of
 from einvoice.entrypoints.admin.problems import NO_SETUP, ProblemError, malformed
 from einvoice.entrypoints.admin.routing import Answer, Routes
 from einvoice.services.dossier import Action
+from einvoice.services.reconciliation import PORTION
+
+
+class _PostedLines(Value):
+    posted: Annotated[list[Posted], Meta(max_length=PORTION)]
 
 
 def _json(value: object, status: int = HTTPStatus.OK) -> Answer:
@@ -41,14 +50,85 @@ def document_by_path(call: Call) -> Answer:
     return entry(call, entry_id(converted({"company": company, "type": kind, "number": number}, DocumentKey)))
 
 
+@routes.reading("/entries")
+def entries(call: Call) -> Answer:
+    """`asOf` is the stack's own time, for a bulk re-queue of what this list holds."""
+    as_of = call.stack.clock()
+    listed, cursor = call.stack.listing.entries(call.selection, call.query.get("cursor"))
+    return _json({"entries": [shown.of_entry(each) for each in listed], "cursor": cursor, "asOf": as_of})
+
+
 @routes.reading("/entries/<entry>")
 def entry(call: Call, entry: str) -> Answer:
     return _json(shown.of_dossier(call.stack.dossiers.of(entry)))
 
 
+@routes.reading("/entries/<entry>/files/<name>")
+def file(call: Call, entry: str, name: str) -> Answer:
+    return downloads.entry_file(call, entry, name)
+
+
 @routes.acting("/entries/<entry>/<action>")
 def act(call: Call, entry: str, action: str) -> Answer:
-    return _json(shown.of_entry(act_on_entry(call, entry, converted(action, Action))))
+    return _json(shown.of_entry(orders.act_on_entry(call, entry, converted(action, Action))))
+
+
+@routes.acting("/requeue/selected")
+def requeue_selected(call: Call) -> Answer:
+    return _json(shown.of_portion(orders.requeue_ticked(call)))
+
+
+@routes.acting("/requeue/matching")
+def requeue_matching(call: Call) -> Answer:
+    return _json(shown.of_portion(orders.requeue_matching(call)))
+
+
+@routes.reading("/parked")
+def parked_messages(call: Call) -> Answer:
+    listed, cursor = call.stack.listing.parked(is_open="closed" not in call.query, cursor=call.query.get("cursor"))
+    return _json({"parked": [shown.of_parked(each) for each in listed], "cursor": cursor})
+
+
+@routes.reading("/parked/<parked>")
+def parked(call: Call, parked: str) -> Answer:
+    return _json(shown.of_inspection(call.stack.conflicts.inspect(parked)))
+
+
+@routes.reading("/parked/<parked>/message")
+def parked_message(call: Call, parked: str) -> Answer:
+    return downloads.parked_message(call, parked)
+
+
+@routes.acting("/parked/<parked>/<action>")
+def act_on_parked(call: Call, parked: str, action: str) -> Answer:
+    return _json(shown.of_parked(orders.act_on_parked(call, parked, converted(action, orders.ParkedAction))))
+
+
+@routes.acting("/pause")
+def pause(call: Call) -> Answer:
+    return _json(shown.of_control(orders.set_paused(call, True)))
+
+
+@routes.acting("/resume")
+def resume(call: Call) -> Answer:
+    return _json(shown.of_control(orders.set_paused(call, False)))
+
+
+@routes.reading("/journal")
+def journal(call: Call) -> Answer:
+    return _json({"journal": [shown.of_step(step) for step in call.stack.controls.journal()]})
+
+
+@routes.reading("/reconciliation", "POST")
+def reconciliation(call: Call) -> Answer:
+    found = call.stack.reconciliation.documents_for(call.body(_PostedLines).posted)
+    return _json({"found": [[shown.of_entry(each) for each in documents] for documents in found]})
+
+
+@routes.reading("/evidence")
+def evidence(call: Call) -> Answer:
+    listed, cursor = call.stack.listing.issued(call.selection, call.query.get("cursor"))
+    return _json({"entries": [evidence_of(call.stack, each) for each in listed], "cursor": cursor})
 
 
 @routes.reading("/setup")
@@ -65,5 +145,5 @@ def push_setup(call: Call) -> Answer:
     pushed, before = call.body(Setup), call.stack.controls.current()
     if not pushed.companies:
         raise malformed("the setup names no company")
-    after = call.stack.operations.push_setup(pushed, call.operator(call.parameters(Order).why))
+    after = call.stack.operations.push_setup(pushed, call.operator(call.parameters(orders.Order).why))
     return _json({"version": after.setup_version, "changed": after.setup != before.setup})

@@ -10,10 +10,12 @@ from msgspec import DecodeError, convert, json
 
 from einvoice.bootstrap import Stack
 from einvoice.domain.entry import Operator
+from einvoice.domain.selection import Selection
 from einvoice.entrypoints.admin.access import is_operator
 from einvoice.entrypoints.admin.problems import malformed
 
 T = TypeVar("T")
+_BESIDE_FILTERS = ("cursor", "lang")
 _FORM = "application/x-www-form-urlencoded"
 
 
@@ -59,6 +61,15 @@ class Call:
     @cached_property
     def form(self) -> list[tuple[str, str]]:
         return parse_qsl(self.content.decode(errors="replace"))
+
+    @cached_property
+    def filters(self) -> dict[str, str]:
+        return {name: value for name, value in self.query.items() if name not in _BESIDE_FILTERS}
+
+    @cached_property
+    def selection(self) -> Selection:
+        """An unknown filter is refused: a misspelt one must not widen what is listed, or re-queued."""
+        return converted(self.filters, Selection)
 
     def parameters(self, kind: type[T]) -> T:
         return converted(self.query, kind)

@@ -1,15 +1,20 @@
 """An operator's order, from the page's form or the API's JSON, handed to `Operations`."""
 
+from datetime import datetime
+from enum import StrEnum
 from http import HTTPStatus
 from typing import Annotated
 
 from msgspec import Meta
 
+from einvoice.domain.control import Control
 from einvoice.domain.entry import Entry, Operator
+from einvoice.domain.intake import Parked
 from einvoice.domain.routing import split_addresses
 from einvoice.domain.value import Value
-from einvoice.entrypoints.admin.call import Call
+from einvoice.entrypoints.admin.call import Call, converted
 from einvoice.entrypoints.admin.problems import NEEDS_WHY, ProblemError
+from einvoice.services.bulk import PORTION, Portion
 from einvoice.services.dossier import Action
 from einvoice.services.operations import Target
 
@@ -38,6 +43,20 @@ class _Resend(Order):
     recipient: str = ""
 
 
+class _Ticked(Order):
+    entries: Annotated[list[Target], Meta(max_length=PORTION)]
+
+
+class Matching(Order):
+    as_of: Annotated[datetime, Meta(tz=True)]
+
+
+class ParkedAction(StrEnum):
+    REPLAY = "replay"
+    ACCEPT = "accept"
+    ACKNOWLEDGE = "acknowledge"
+
+
 def act_on_entry(call: Call, entry: str, action: Action) -> Entry:
     operations = call.stack.operations
     match action:
@@ -60,6 +79,32 @@ def act_on_entry(call: Call, entry: str, action: Action) -> Entry:
         return operations.cancel(target, _deciding(call, order))
     act = operations.run_now if action is Action.RUN_NOW else operations.acknowledge
     return act(target, call.operator(order.why))
+
+
+def requeue_ticked(call: Call, fields: object = None) -> Portion:
+    order = converted(fields, _Ticked) if fields else call.body(_Ticked)
+    return call.stack.bulk.ticked(order.entries, call.operator(order.why))
+
+
+def requeue_matching(call: Call) -> Portion:
+    """The filter stands in the query, as it does for the list."""
+    order = call.body(Matching)
+    return call.stack.bulk.matching(call.selection, order.as_of, call.operator(order.why), call.query.get("cursor"))
+
+
+def act_on_parked(call: Call, parked: str, action: ParkedAction) -> Parked:
+    operations, by = call.stack.operations, call.operator(call.body(Order).why)
+    acts = {
+        ParkedAction.REPLAY: operations.replay,
+        ParkedAction.ACCEPT: operations.accept_as_correction,
+        ParkedAction.ACKNOWLEDGE: operations.acknowledge_parked,
+    }
+    acts[action](parked, by)
+    return call.stack.conflicts.parked(parked)
+
+
+def set_paused(call: Call, paused: bool) -> Control:
+    return call.stack.operations.set_paused(paused, call.operator(call.body(Order).why))
 
 
 def _deciding(call: Call, order: Order) -> Operator:

@@ -2,6 +2,7 @@
 
 from http import HTTPStatus
 
+from einvoice.adapters.walk import BAD_CURSOR
 from einvoice.domain.failure import FailureError
 from einvoice.domain.finding import Text, quote
 from einvoice.domain.refusals import BAD_RECIPIENTS, CHANGED_MEANWHILE, UNKNOWN_ENTRY, NotAllowedError
@@ -29,7 +30,11 @@ _FAULT = Text(
     de="Die Anfrage ist fehlgeschlagen ({}). Näheres steht im Protokoll der Admin-Funktion.",
     en="The request failed ({}). The admin function's log has the details.",
 )
-_STATUS_OF_REFUSAL = {UNKNOWN_ENTRY: HTTPStatus.NOT_FOUND, BAD_RECIPIENTS: HTTPStatus.BAD_REQUEST}
+_STATUS_OF_REFUSAL = {
+    UNKNOWN_ENTRY: HTTPStatus.NOT_FOUND,
+    BAD_RECIPIENTS: HTTPStatus.BAD_REQUEST,
+    BAD_CURSOR: HTTPStatus.BAD_REQUEST,
+}
 
 
 def not_an_operator(caller: str) -> ProblemError:

@@ -9,6 +9,9 @@ from einvoice.domain.control import Control
 from einvoice.domain.entry import Entry, Step, Stored
 from einvoice.domain.event import DocumentKey
 from einvoice.domain.finding import Finding
+from einvoice.domain.intake import Parked
+from einvoice.services.bulk import Portion
+from einvoice.services.conflicts import Inspection
 from einvoice.services.dossier import Dossier, files_of, possible_actions, was_redirected
 from einvoice.services.overview import Overview
 
@@ -73,6 +76,35 @@ def of_overview(overview: Overview) -> Json:
         "nextSweep": overview.next_sweep,
         "days": overview.days,
         **of_control(overview.control),
+    }
+
+
+def of_portion(portion: Portion) -> Json:
+    return {
+        "requeued": [of_entry(entry) for entry in portion.requeued],
+        "leftOut": [of_entry(each.entry) | {"why": each.why.en} for each in portion.left_out],
+        "cursor": portion.cursor,
+    }
+
+
+def of_parked(parked: Parked) -> Json:
+    return {
+        "id": parked.id,
+        "outcome": parked.outcome,
+        "why": parked.why.en,
+        "eventId": parked.event_id,
+        "document": parked.key and _of_key(parked.key),
+        "since": parked.since,
+        "open": parked.open,
+        "history": [of_step(step) for step in parked.history],
+    }
+
+
+def of_inspection(inspection: Inspection) -> Json:
+    return of_parked(inspection.parked) | {
+        "entry": inspection.document and of_entry(inspection.document),
+        "differences": [difference._asdict() for difference in inspection.differences],
+        "mayCorrect": inspection.may_correct,
     }
 
 

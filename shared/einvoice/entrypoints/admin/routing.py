@@ -58,7 +58,7 @@ class Site:
         if not call.caller:
             headers = _HEADERS | {"Content-Type": "application/json"}
             return {"statusCode": 403, "headers": headers, "body": f'{{"error": "{NO_IDENTITY.en}"}}'}
-        self._resolver.append_context(call=call)
+        self._resolver.context["call"] = call
         answer = self._resolver.resolve(call.event, call.context)
         return answer | {"statusCode": int(answer["statusCode"]), "headers": _HEADERS | answer["headers"]}
 

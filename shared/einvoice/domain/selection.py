@@ -1,0 +1,27 @@
+"""Which entries an operator asks for."""
+
+from datetime import date
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+
+from einvoice.domain.entry import Reason
+from einvoice.domain.terms import DocumentType
+from einvoice.domain.value import Value
+
+Shelf = Literal["Pending", "Processing", "Error", "Failed", "Acknowledged", "Generated", "Sent", "Skipped", "Cancelled"]
+
+
+class Selection(Value, forbid_unknown_fields=True):
+    """An entry must meet all that is given. The days count, and are those on which it got its status."""
+
+    search: Annotated[str, Meta(max_length=200)] | None = None
+    status: Shelf | None = None
+    reason: Reason | None = None
+    company: str | None = None
+    type: DocumentType | None = None
+    first_day: date | None = field(default=None, name="from")
+    last_day: date | None = field(default=None, name="to")
+
+    def covers(self, day: date) -> bool:
+        return (self.first_day or date.min) <= day <= (self.last_day or date.max)

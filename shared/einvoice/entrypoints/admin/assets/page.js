@@ -1,0 +1,46 @@
+// Conveniences only: every view and every action works without this file.
+
+const search = document.querySelector("#search");
+document.addEventListener("keydown", (event) => {
+  const isTyping = event.target.matches("input, select") || document.querySelector(":popover-open");
+  if (event.key === "/" && !isTyping) {
+    event.preventDefault();
+    search.select();
+  }
+});
+
+// The server acts once on a double click. This spares the user the second answer, which is a refusal.
+for (const form of document.querySelectorAll("form[method=post]")) {
+  let isSent = false;
+  form.addEventListener("submit", (event) => (isSent ? event.preventDefault() : (isSent = true)));
+  window.addEventListener("pageshow", () => (isSent = false));
+}
+
+const all = document.querySelector("[data-all]");
+if (all) {
+  const ticks = [...document.querySelectorAll("input[name=entry]")];
+  const button = document.querySelector("[popovertarget=selected]");
+  const follow = () => {
+    all.checked = ticks.every((tick) => tick.checked);
+    button.disabled = !ticks.some((tick) => tick.checked);
+  };
+  all.hidden = false;
+  all.addEventListener("input", () => ticks.forEach((tick) => (tick.checked = all.checked)));
+  document.addEventListener("change", follow);
+  window.addEventListener("pageshow", follow);
+}
+
+document.querySelector("[data-go-on]")?.requestSubmit();
+
+// A document that is under way is watched, ever less often, since each look is a call of the function.
+const { live, state } = document.querySelector("main").dataset;
+async function watch(wait) {
+  await new Promise((resolve) => setTimeout(resolve, wait));
+  if (!document.hidden) {
+    const answer = await fetch(live).catch(() => null);
+    const hasChanged = answer?.ok && !(await answer.text()).includes(`data-state="${state}"`);
+    if (hasChanged && !document.querySelector(":popover-open, input:focus")) return location.replace(live);
+  }
+  watch(Math.min(wait * 1.3, 30000));
+}
+if (live) watch(1000);

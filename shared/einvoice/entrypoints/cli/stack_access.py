@@ -1,0 +1,80 @@
+"""What the commands for a deployed stack share: naming the stack, and naming a document in it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from einvoice.domain.terms import DocumentType
+from einvoice.entrypoints.cli.options import STOPPED, WRONG_CALL, wrong_call
+
+if TYPE_CHECKING:
+    from einvoice.entrypoints.remote import Remote
+
+PANEL = "With a deployed stack"
+_WHERE = "The stack"
+_REFUSED = (404, 409)
+_ENTRY_ID = re.compile(r"[0-9a-f]{32}(-[0-9a-f]{32})?")
+
+Json = dict[str, Any]
+
+StackName = Annotated[
+    str, typer.Option("--stack", envvar="EINVOICE_STACK", metavar="NAME", help="Its name.", rich_help_panel=_WHERE)
+]
+Profile = Annotated[str | None, typer.Option(metavar="NAME", help="The AWS profile.", rich_help_panel=_WHERE)]
+Region = Annotated[
+    str | None, typer.Option(envvar="AWS_REGION", metavar="NAME", help="The AWS region.", rich_help_panel=_WHERE)
+]
+Number = Annotated[str, typer.Argument(help="The document's whole number, or an entry's ID.")]
+Company = Annotated[str | None, typer.Option(metavar="KEY", help="Only this company.")]
+Kind = Annotated[DocumentType | None, typer.Option("--type", metavar="TYPE", help="Only this document type.")]
+Why = Annotated[str, typer.Option(metavar="TEXT", help="The reason, which is recorded with your identity.")]
+_DAYS = ["%Y-%m-%d", "%d.%m.%Y"]
+FirstDay = Annotated[datetime | None, typer.Option("--from", help="The first day.", formats=_DAYS, metavar="DATE")]
+LastDay = Annotated[datetime | None, typer.Option("--to", help="The last day.", formats=_DAYS, metavar="DATE")]
+
+
+@contextmanager
+def connected(stack: str, profile: str | None, region: str | None) -> Iterator["Remote"]:
+    """A document that is unknown, or whose state refuses an action, is exit status 1."""
+    from einvoice.entrypoints.remote import Remote, RemoteError
+
+    try:
+        yield Remote.find(stack, profile, region)
+    except RemoteError as error:
+        typer.echo(f"einvoice: {error}", err=True)
+        raise typer.Exit(STOPPED if error.status in _REFUSED else WRONG_CALL) from None
+
+
+def period(first: datetime | None, last: datetime | None) -> Json:
+    if first and last and first > last:
+        wrong_call("--from lies after --to.")
+    return {"from": first and first.date(), "to": last and last.date()}
+
+
+def find(remote: "Remote", number: str, company: str | None, kind: DocumentType | None) -> Json:
+    """One entry, and never a guess among several."""
+    from einvoice.entrypoints.remote import RemoteError
+
+    line = {"number": number.strip(), "company": company, "types": [kind] if kind else []}
+    (found,) = remote.call("POST", "/api/reconciliation", {"posted": [line]})["found"]
+    if len(found) > 1:
+        choices = "; ".join(
+            f"{each['number']} --company {each['company']} --type {each['documentType']}" for each in found
+        )
+        wrong_call(f"Several documents have this number. Name one: {choices}")
+    if not found and not _ENTRY_ID.fullmatch(number):
+        raise RemoteError(f"No document has the number {number}.", 404)
+    return dict(remote.call("GET", f"/api/entries/{found[0]['id'] if found else number}"))
+
+
+def state_of(entry: Json) -> str:
+    remark = entry["reason"] or ("trial mail only" if entry["redirected"] else "paused" if entry["paused"] else None)
+    return f"{entry['status']} ({remark})" if remark else str(entry["status"])
+
+
+def local_time(moment: str | None) -> str:
+    return f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M %Z}" if moment else "never"

@@ -1,0 +1,32 @@
+"""Where two events differ, for the operator who must decide on a conflict."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import NamedTuple
+
+from einvoice.domain.finding import quote
+
+
+class Difference(NamedTuple):
+    field: str
+    known: str | None
+    new: str | None
+
+
+def differences(known: object, new: object, path: str = "") -> Iterator[Difference]:
+    if known == new:
+        return
+    if isinstance(known, dict | None) and isinstance(new, dict | None):
+        before, after = known or {}, new or {}
+        for key in before | after:
+            yield from differences(before.get(key), after.get(key), f"{path}.{key}" if path else key)
+    elif isinstance(known, list | None) and isinstance(new, list | None):
+        for position, pair in enumerate(zip_longest(known or (), new or ())):
+            yield from differences(*pair, f"{path}[{position}]")
+    elif path == "xml" and isinstance(known, str) and isinstance(new, str):
+        tags = zip_longest(known.split("<"), new.split("<"), fillvalue="")
+        yield from (
+            Difference(path, quote(f"<{old}"), quote(f"<{now}")) for old, now in tags if old.strip() != now.strip()
+        )
+    else:
+        yield Difference(quote(path), *(None if each is None else quote(each) for each in (known, new)))

@@ -1,0 +1,53 @@
+"""Re-queueing many entries: those that an operator ticked, or all that match a filter, a portion at a time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from einvoice.adapters.listing import Listing
+from einvoice.domain.entry import Entry, Operator, Status
+from einvoice.domain.finding import Text
+from einvoice.domain.refusals import NotAllowedError
+from einvoice.domain.selection import Selection
+from einvoice.domain.value import Value
+from einvoice.services.operations import Operations, Target
+
+PORTION = 100
+"""Each takes a read and two writes, so a portion is done within seconds."""
+
+
+class LeftOut(Value):
+    entry: Entry
+    why: Text
+
+
+class Portion(Value):
+    requeued: list[Entry]
+    left_out: list[LeftOut]
+    cursor: str | None = None  # where the next portion starts
+
+
+@dataclass(frozen=True)
+class BulkRequeue:
+    operations: Operations
+    listing: Listing
+
+    def ticked(self, targets: Iterable[Target], by: Operator) -> Portion:
+        requeued, refused = [], {}
+        for target in dict.fromkeys(targets):
+            try:
+                requeued.append(self.operations.requeue_in_bulk(target, by))
+            except NotAllowedError as refusal:
+                refused[target.entry] = refusal.why
+        left_out = [LeftOut(entry=entry, why=refused[entry.id]) for entry in self.operations.entries.get_many(refused)]
+        return Portion(requeued=requeued, left_out=left_out)
+
+    def matching(self, selection: Selection, as_of: datetime, by: Operator, cursor: str | None = None) -> Portion:
+        """Only what had its status by `as_of`, so that neither a repeated portion nor a new failure is taken twice.
+
+        What was cancelled, skipped or only generated stayed unsent on purpose, so the filter must name that status.
+        """
+        entries, cursor = self.listing.entries(selection, cursor, PORTION)
+        meant = (each for each in entries if each.since <= as_of and (selection.status or each.status is Status.FAILED))
+        done = self.ticked(map(Target.of, meant), by)
+        return Portion(requeued=done.requeued, left_out=done.left_out, cursor=cursor)

@@ -1,0 +1,68 @@
+"""Finding the ERP's posted numbers among the entries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from einvoice.adapters.controls import Controls
+from einvoice.adapters.entries import Entries
+from einvoice.adapters.listing import Listing
+from einvoice.domain.entry import Entry, entry_id
+from einvoice.domain.event import DocumentKey
+from einvoice.domain.posted import Posted
+from einvoice.domain.terms import DocumentType
+
+PORTION = 100
+"""A number that never arrived takes a query in each shard."""
+
+
+@dataclass(frozen=True)
+class Reconciliation:
+    entries: Entries
+    listing: Listing
+    controls: Controls
+
+    def documents_for(self, lines: Sequence[Posted]) -> list[list[Entry]]:
+        """For each line, the documents that it may mean. Its own spelling wins over one with zeros or other case."""
+        setup = self.controls.current().setup
+        names = {key: company.name for key, company in self.controls.setup(setup).companies.items()} if setup else {}
+        companies = {line: _companies(line, names) for line in lines}
+        found = self._by_key(companies, width=0)
+        widths = set()
+        for line in companies:
+            if found[line]:
+                continue
+            found[line] = [entry for entry in self.listing.numbered(line.number) if _fits(entry, line, companies[line])]
+            # A spreadsheet strips the zeros of a whole series, so one width finds the rest in a single request.
+            if found[line] and line.number.isdigit() and (width := len(found[line][0].key.number)) not in widths:
+                widths.add(width)
+                found |= self._by_key({each: companies[each] for each in companies if not found[each]}, width)
+        return [found[line] for line in lines]
+
+    def _by_key(self, companies: dict[Posted, list[str]], width: int) -> dict[Posted, list[Entry]]:
+        ids = {
+            line: [
+                entry_id(DocumentKey(company=company, type=kind, number=_padded(line.number, width)))
+                for company in of_line
+                for kind in line.types or DocumentType
+            ]
+            for line, of_line in companies.items()
+        }
+        known = {entry.id: entry for entry in self.entries.get_many(each for some in ids.values() for each in some)}
+        return {line: [known[each] for each in some if each in known] for line, some in ids.items()}
+
+
+def _companies(line: Posted, names: dict[str, str]) -> list[str]:
+    """An ERP's list has a company's name sooner than its key in the setup."""
+    if line.company is None:
+        return list(names)
+    wanted = line.company.casefold()
+    return [key for key, name in names.items() if wanted in (key.casefold(), name.casefold())] or [line.company]
+
+
+def _fits(entry: Entry, line: Posted, companies: list[str]) -> bool:
+    in_company = line.company is None or entry.key.company in companies
+    return not entry.is_resend and in_company and entry.key.type in (line.types or tuple(DocumentType))
+
+
+def _padded(number: str, width: int) -> str:
+    return number.zfill(width) if number.isdigit() else number
