@@ -10,9 +10,7 @@ from random import Random
 from typing import Any
 from unittest.mock import patch
 
-import boto3
-from moto import mock_aws
-from moto.core import DEFAULT_ACCOUNT_ID
+from moto.core.models import DEFAULT_ACCOUNT_ID
 from moto.ses.models import ses_backends
 from moto.sqs.models import Message, sqs_backends
 from msgspec.structs import replace
@@ -23,6 +21,7 @@ from einvoice.domain.entry import Entry, Operator
 from einvoice.domain.setup import Services, Setup
 from einvoice.entrypoints import lambdas
 from einvoice.entrypoints.sandbox import template
+from einvoice.entrypoints.sandbox.shortcuts import quick_moto, quick_session
 from einvoice.entrypoints.sandbox.template import Route
 from einvoice.formats.mail_address import ascii_address
 from einvoice.services.submission import submit
@@ -63,7 +62,7 @@ class Sandbox:
         self.routes = template.routes()
         self.running: str | None = None  # the function that is making the calls
         self.on_progress: Callable[[Route, int], None] = lambda _route, _messages: None
-        session = boto3.Session("sandbox", "sandbox", region_name=REGION)
+        session = quick_session(REGION)
         environment = template.build(session, {"Operators": OPERATOR.who, **parameters})
         random = Random(seed)
         self.stack = Stack(environment, session, clock, lambda: random.randbytes(12).hex(), self.log)
@@ -89,7 +88,10 @@ class Sandbox:
             self.running = caller
 
     def receive(self, route: Route) -> list[Message]:
-        queue = self._sqs.get_queue(route.queue)
+        queue: Any = self._sqs.get_queue(route.queue)
+        # moto keeps an expired message for ever, and delivers none that lies behind it.
+        oldest = (self.clock().timestamp() - int(queue.message_retention_period)) * 1000
+        queue._messages = [message for message in queue._messages if (message.sent_timestamp or 0) > oldest]
         return self._sqs.receive_message(route.queue, route.batch_size, 0, queue.visibility_timeout)
 
     def deliver(self, route: Route, messages: list[Message]) -> None:
@@ -163,7 +165,7 @@ def sandbox(
     with ExitStack() as scope:
         scope.enter_context(patch.dict(os.environ, environment | _ISOLATION, clear=True))
         scope.enter_context(patch("moto.core.utils.utcnow", lambda: clock().replace(tzinfo=None)))
-        scope.enter_context(mock_aws())
+        scope.enter_context(quick_moto(REGION))
         box = Sandbox(clock, parameters or {}, seed)
         if setup:
             box.push_setup(setup)
