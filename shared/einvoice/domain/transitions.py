@@ -67,6 +67,13 @@ def check_lease(entry: Entry, hint: Hint, now: datetime) -> Entry:
     return entry
 
 
+def check_holder(entry: Entry, held: Entry) -> Entry:
+    """A retry keeps stage and epoch, so only its end tells the next worker's lease from the one that was given up."""
+    if entry.due_at != held.due_at:
+        raise StaleError
+    return entry
+
+
 def lease_has_ended(entry: Entry, now: datetime) -> bool:
     return entry.leased and entry.due_at is not None and entry.due_at <= now
 

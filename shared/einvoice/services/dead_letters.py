@@ -43,7 +43,7 @@ class DeadLetters:
 
     def _archive(self, messages: list[Message]) -> list[Message]:
         for message in messages:
-            self.intake.park(message.body.encode(), Outcome.UNREADABLE, NOT_TAKEN_IN)
+            self.intake.park(message.body.encode(), Outcome.UNREADABLE, NOT_TAKEN_IN, reopen=True)
         return messages
 
     def _apply(self, messages: list[Message]) -> list[Message]:

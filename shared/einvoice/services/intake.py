@@ -62,7 +62,10 @@ class Intake:
         self.telemetry.count(Metric[receipt.outcome.name])
         return receipt
 
-    def park(self, raw: bytes, outcome: Outcome, why: Text, event: Event | None = None) -> Receipt:
+    def park(
+        self, raw: bytes, outcome: Outcome, why: Text, event: Event | None = None, *, reopen: bool = False
+    ) -> Receipt:
+        """`reopen` is for a message that was never judged, and would be lost behind an earlier copy that is closed."""
         parked = Parked(
             id=sha256(raw).hexdigest()[:32],
             outcome=outcome,
@@ -72,7 +75,10 @@ class Intake:
             key=event.key if event else None,
             since=self.clock(),
         )
-        self.parking.add(parked)
+        known = self.parking.add(parked)
+        # A dead letter has no key until its replay ends as a conflict. Only with one can it become a correction.
+        if (reopen and not known.open) or (event and known.key is None):
+            self.parking.change(parked.id, lambda old: replace(parked, history=old.history))
         self.telemetry.log("parked", outcome=outcome, parked_id=parked.id)
         return Receipt(outcome=outcome, event_id=parked.event_id, why=why)
 

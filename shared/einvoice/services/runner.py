@@ -27,11 +27,18 @@ class Job:
 
     def commit(self, transition: Transition) -> None:
         """Raises StaleError once the lease is lost, so that a former holder can neither commit nor start a send."""
-        self.record(lambda entry, now: transition(transitions.check_lease(entry, self.hint, now), now))
+        self.record(lambda entry, now: transition(self._held(entry, now), now))
+
+    def check_lease(self) -> None:
+        """By the clock alone, with no request."""
+        self._held(self.entry, self.clock())
 
     def record(self, transition: Transition) -> None:
         """For a fact that holds whoever has the lease by now."""
         self.entry = self.entries.change(self.entry.id, lambda entry: transition(entry, self.clock()), self.entry)
+
+    def _held(self, entry: Entry, now: datetime) -> Entry:
+        return transitions.check_holder(transitions.check_lease(entry, self.hint, now), self.entry)
 
 
 @dataclass(frozen=True)
