@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from io import StringIO
@@ -12,6 +12,7 @@ from unittest.mock import patch
 
 from moto.core.models import DEFAULT_ACCOUNT_ID
 from moto.ses.models import ses_backends
+from moto.sqs.exceptions import ReceiptHandleIsInvalid
 from moto.sqs.models import Message, sqs_backends
 from msgspec.structs import replace
 
@@ -100,7 +101,8 @@ class Sandbox:
         failed = {failure["itemIdentifier"] for failure in reply.get("batchItemFailures", ())}
         for message in messages:
             if message.id not in failed:
-                self._sqs.delete_message(route.queue, str(message.receipt_handle))
+                with suppress(ReceiptHandleIsInvalid):  # it has expired meanwhile, or gone to the dead letters
+                    self._sqs.delete_message(route.queue, str(message.receipt_handle))
         self.on_progress(route, len(messages))
 
     def drain(self) -> None:
