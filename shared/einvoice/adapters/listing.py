@@ -53,7 +53,7 @@ class Listing:
         self._calendar = calendar
 
     def entries(self, selection: Selection, cursor: str | None = None, size: int = PAGE) -> Listed[Entry]:
-        """The latest first. A search has hits by number, by partner number and by name, each in its index's order."""
+        """The latest first. The indexes of a search know no time, so there this holds within each page only."""
 
         def is_wanted(entry: Entry, found_in: int) -> bool:
             hits = _hits(entry, selection.search) if selection.search else [True]
@@ -61,7 +61,10 @@ class Listing:
             return is_first_hit and _meets(_row(entry), selection) and selection.covers(self._day(entry))
 
         walk = Walk(self._table, self._ranges(selection), cursor)
-        return _page(walk, size, lambda row: _meets(row, selection), self._entries.get_many, is_wanted)
+        page = _page(walk, size, lambda row: _meets(row, selection), self._entries.get_many, is_wanted)
+        if search := selection.search:
+            page.records.sort(key=lambda entry: (_hits(entry, search), entry.since), reverse=True)
+        return page
 
     def issued(self, selection: Selection, cursor: str | None = None, size: int = PAGE) -> Listed[Entry]:
         """By the date of issue. A number never changes, so a walk by numbers misses no entry that changes meanwhile."""

@@ -74,10 +74,10 @@ class Remote:
         except DecodeError:
             answer = None
         match answer:
-            case {"error": str(message)}:
-                raise RemoteError(message, reply.status_code)
             case dict() if reply.ok:
                 return answer
+            case {"error": str(message)}:
+                raise RemoteError(message, reply.status_code)
         raise RemoteError(f"The admin URL answered {reply.status_code} {reply.reason}. See the admin function's log.")
 
     def pages(self, method: str, path: str, body: object = None, **query: object) -> Iterator[Any]:

@@ -10,6 +10,7 @@ from einvoice.domain.finding import Text
 from einvoice.domain.refusals import NotAllowedError
 from einvoice.domain.selection import Selection
 from einvoice.domain.value import Value
+from einvoice.services.dossier import Action, possible_actions
 from einvoice.services.operations import Operations, Target
 
 PORTION = 100
@@ -43,11 +44,17 @@ class BulkRequeue:
         return Portion(requeued=requeued, left_out=left_out)
 
     def matching(self, selection: Selection, as_of: datetime, by: Operator, cursor: str | None = None) -> Portion:
-        """Only what had its status by `as_of`, so that neither a repeated portion nor a new failure is taken twice.
-
-        What was cancelled, skipped or only generated stayed unsent on purpose, so the filter must name that status.
-        """
+        """Only what had its status by `as_of`, so that neither a repeated portion nor a new failure is taken twice."""
         entries, cursor = self.listing.entries(selection, cursor, PORTION)
-        meant = (each for each in entries if each.since <= as_of and (selection.status or each.status is Status.FAILED))
+        meant = (each for each in entries if each.since <= as_of and is_meant(each, selection))
         done = self.ticked(map(Target.of, meant), by)
         return Portion(requeued=done.requeued, left_out=done.left_out, cursor=cursor)
+
+
+def is_meant(entry: Entry, selection: Selection) -> bool:
+    """What was cancelled, skipped or only generated stayed unsent on purpose, so the filter must name that status."""
+    return entry.status is Status.FAILED or selection.status is not None
+
+
+def is_offered(entry: Entry, selection: Selection) -> bool:
+    return is_meant(entry, selection) and entry.mail is None and Action.REQUEUE in possible_actions(entry)

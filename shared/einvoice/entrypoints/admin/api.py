@@ -65,7 +65,7 @@ def entry(call: Call, entry: str) -> Answer:
 
 @routes.reading("/entries/<entry>/files/<name>")
 def file(call: Call, entry: str, name: str) -> Answer:
-    return downloads.entry_file(call, entry, name)
+    return downloads.entry_file(call, entry, name, unreleased=call.query.get("unreleased") == "true")
 
 
 @routes.acting("/entries/<entry>/<action>")

@@ -7,7 +7,7 @@ from aws_lambda_powertools.event_handler import Response
 from einvoice.domain.entry import Entry, Stored
 from einvoice.domain.refusals import UNKNOWN_ENTRY, NotAllowedError
 from einvoice.entrypoints.admin.call import Call
-from einvoice.entrypoints.admin.problems import NO_SUCH_FILE, ProblemError
+from einvoice.entrypoints.admin.problems import NO_SUCH_FILE, NOT_RELEASED, ProblemError
 from einvoice.entrypoints.admin.routing import Answer
 from einvoice.formats.mail import file_name
 from einvoice.services.dossier import files_of
@@ -16,13 +16,16 @@ LARGEST_INLINE = 4_000_000
 """In base64 this stays within the 6 MB of a response."""
 
 LINK_SECONDS = 900
+_THE_INVOICE = ("xml", "pdf")
 
 
-def entry_file(call: Call, entry_id: str, name: str) -> Answer:
+def entry_file(call: Call, entry_id: str, name: str, *, unreleased: bool) -> Answer:
     if (entry := call.stack.entries.get(entry_id)) is None:
         raise NotAllowedError(UNKNOWN_ENTRY)
     if (file := files_of(entry).get(name)) is None:
         raise ProblemError(HTTPStatus.NOT_FOUND, NO_SUCH_FILE)
+    if name in _THE_INVOICE and not (entry.released_at or unreleased):
+        raise ProblemError(HTTPStatus.CONFLICT, NOT_RELEASED)
     return _archived(call, file, download_name(entry, name, file))
 
 
@@ -34,7 +37,7 @@ def parked_message(call: Call, parked_id: str) -> Answer:
 def download_name(entry: Entry, name: str, file: Stored) -> str:
     """What KoSIT rejected, or has not seen yet, must not pass for the invoice in someone's downloads."""
     extension = file.key.rpartition(".")[2]
-    if name not in ("xml", "pdf"):
+    if name not in _THE_INVOICE:
         return file_name(entry.key.number, f"{name}.{extension}")
     return file_name(entry.key.number, extension if entry.released_at else f"unreleased.{extension}")
 

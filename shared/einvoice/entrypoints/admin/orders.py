@@ -43,8 +43,12 @@ class _Resend(Order):
     recipient: str = ""
 
 
+class _Tick(Target):
+    entry: Annotated[str, Meta(pattern=r"^[0-9a-f-]{32,65}$")]
+
+
 class _Ticked(Order):
-    entries: Annotated[list[Target], Meta(max_length=PORTION)]
+    entries: Annotated[list[_Tick], Meta(max_length=PORTION)]
 
 
 class Matching(Order):

@@ -13,6 +13,7 @@ from einvoice.entrypoints.admin.list_export import list_as_csv
 from einvoice.entrypoints.admin.problems import NO_SUCH_PAGE, ProblemError, problem_of
 from einvoice.entrypoints.admin.rendering import ASSETS, Reader, asset, redirect, render
 from einvoice.entrypoints.admin.routing import Answer, Routes
+from einvoice.services.bulk import is_offered
 from einvoice.services.dossier import Action
 
 _LATEST_FAILURES = 6
@@ -37,7 +38,8 @@ def entries(call: Call) -> Answer:
     as_of, control = call.stack.clock(), call.stack.controls.current()
     listed = call.stack.listing.entries(call.selection, call.query.get("cursor"))
     companies = list(call.stack.controls.setup(control.setup).companies) if control.setup else []
-    return render(call, "entries.html", listed=listed, as_of=as_of, companies=companies, control=control)
+    ticks = {each.id for each in listed.records if call.may_act and is_offered(each, call.selection)}
+    return render(call, "entries.html", listed=listed, ticks=ticks, as_of=as_of, companies=companies, control=control)
 
 
 @routes.reading(r"/entries\.csv")
@@ -52,7 +54,7 @@ def entry_page(call: Call, entry: str, problem: ProblemError | None = None) -> A
 
 @routes.reading("/entries/<entry>/files/<name>")
 def file(call: Call, entry: str, name: str) -> Answer:
-    return downloads.entry_file(call, entry, name)
+    return downloads.entry_file(call, entry, name, unreleased=True)
 
 
 @routes.acting("/entries/<entry>/<action>")

@@ -21,6 +21,10 @@ NO_IDENTITY = Text(
 )
 NO_SUCH_PAGE = Text(de="Unter dieser Adresse gibt es nichts.", en="There is nothing at this address.")
 NO_SUCH_FILE = Text(de="Dieser Beleg hat keine solche Datei.", en="This document has no such file.")
+NOT_RELEASED = Text(
+    de="Die Datei ist nicht freigegeben und keine gültige Rechnung. Zur Fehlersuche: ?unreleased=true.",
+    en="The file is not released, and is no valid invoice. To inspect it, add ?unreleased=true.",
+)
 NO_SETUP = Text(
     de="Es gibt noch keine Einrichtung. Bitte `einvoice setup push` ausführen.",
     en="The stack has no setup yet. Run `einvoice setup push`.",

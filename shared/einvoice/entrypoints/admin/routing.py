@@ -1,10 +1,10 @@
 """From a request to its view. Identity and the right to act are checked here, and nowhere else."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import Any, TypeVar
-from urllib.parse import unquote
 
 from aws_lambda_powertools.event_handler import LambdaFunctionUrlResolver, Response
 
@@ -14,6 +14,7 @@ from einvoice.entrypoints.admin.problems import NO_IDENTITY, NO_SUCH_PAGE, Probl
 Answer = Response[Any]
 View = TypeVar("View", bound=Callable[..., Answer])
 
+_SEGMENT = re.compile(r"[a-z0-9.-]{1,65}")  # an ID or a fixed word, never a user's text
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -68,7 +69,9 @@ class Site:
             try:
                 if acts and not call.may_act:
                     raise not_an_operator(call.caller)
-                return view(call, **{name: unquote(segment) for name, segment in segments.items()})
+                return (
+                    view(call, **segments) if all(map(_SEGMENT.fullmatch, segments.values())) else _nothing_here(call)
+                )
             except Exception as error:
                 problem = problem_of(error)
                 if problem.status is HTTPStatus.INTERNAL_SERVER_ERROR:

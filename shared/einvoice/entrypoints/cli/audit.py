@@ -70,6 +70,11 @@ def reconcile(
         print_json({"counts": counts, "missing": missing, "numbers": results})
     else:
         _print_reconciliation(results, counts)
+    series = {(each["company"], each["documentType"]) for result in results for each in result["documents"]}
+    if len(series) > 1 and not all(line.types for line in lines):
+        typer.echo(
+            "The list names no types. If two of your number series overlap, name --company and --type.", err=True
+        )
     if counts.keys() - set(_IN_ORDER):
         raise typer.Exit(STOPPED)
 

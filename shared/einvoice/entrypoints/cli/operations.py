@@ -1,11 +1,11 @@
 """Commands that act on a deployed stack's documents, through its admin API."""
 
-from secrets import token_hex
+from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from einvoice.domain.entry import Reason
+from einvoice.domain.entry import Reason, name_of
 from einvoice.entrypoints.cli.options import STOPPED, AsJson, wrong_call
 from einvoice.entrypoints.cli.output import print_json, print_result
 from einvoice.entrypoints.cli.stack_access import (
@@ -95,7 +95,7 @@ def resend(
     kind: Kind = None,
     recipient: Recipient = "",
     request_id: Annotated[
-        str | None, typer.Option(metavar="ID", help="Under the same ID, a repeated call sends nothing more.")
+        str | None, typer.Option(metavar="ID", help="One mail per ID. Without it, one per recipient and day.")
     ] = None,
     now: Now = False,
     why: Why = "",
@@ -104,9 +104,13 @@ def resend(
     region: Region = None,
 ) -> None:
     """Mail a sent document's files once more."""
-    body = {"requestId": request_id or token_hex(12), "recipient": recipient, "why": why}
+    request_id = request_id or f"{datetime.now().astimezone().date()}-{name_of(recipient)[:8]}"
     with connected(stack, profile, region) as remote:
-        order = remote.call("POST", f"/api/entries/{find(remote, number, company, kind)['id']}/resend", body)
+        document = find(remote, number, company, kind)
+        body = {"requestId": request_id, "recipient": recipient, "why": why}
+        order = remote.call("POST", f"/api/entries/{document['id']}/resend", body)
+        if any(earlier["id"] == order["id"] for earlier in document["resends"]):
+            typer.echo("This resend was ordered before. For one more mail, name a new --request-id.", err=True)
         _tell(_act(remote, order, "run-now", why=why) if now and order["status"] == "Pending" else order, as_json)
 
 
