@@ -3,6 +3,32 @@ Transform: AWS::Serverless-2016-10-31
 Description: Posted ERP documents to XRechnung and ZUGFeRD, validated, archived, and mailed exactly once.
 
 Parameters:
+  AlarmAddress:
+    Type: String
+    AllowedPattern: '[^@\s]+@[^@\s]+'
+    ConstraintDescription: must be one e-mail address
+    Description: The e-mail address that gets the alarms.
+  BookkeeperAddress:
+    Type: String
+    Default: ""
+    AllowedPattern: '|[^@\s]+@[^@\s]+'
+    ConstraintDescription: must be one e-mail address, or empty
+    Description: The e-mail address that gets the list of newly Failed documents.
+  Operators:
+    Type: String
+    Default: ""
+    MaxLength: 1200  # a function's variables hold 4 KB in all
+    Description: The ARNs of the IAM roles and users that may act through the admin URL, separated by commas.
+  Senders:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: The ARNs of the IAM roles and users, of any account, that may write events, separated by commas.
+  RedirectMailTo:
+    Type: String
+    Default: ""
+    AllowedPattern: '|[^@\s]+@[^@\s]+'
+    ConstraintDescription: must be one e-mail address, or empty
+    Description: For a trial, the one address that gets all mail. Such documents end as Generated.
   TimeZone:
     Type: String
     Default: Europe/Berlin
@@ -12,14 +38,27 @@ Parameters:
     Default: GOVERNANCE
     AllowedValues: [GOVERNANCE, COMPLIANCE]
     Description: The Object Lock mode of released files. Nobody can shorten or lift COMPLIANCE.
-  RedirectMailTo:
-    Type: String
-    Default: ""
-    Description: For a trial, the one address that gets all mail. Such documents end as Generated.
-  Operators:
-    Type: String
-    Default: ""
-    Description: The ARNs of the IAM roles and users that may act through the admin URL, separated by commas.
+  SendConcurrency:
+    Type: Number
+    Default: 2
+    MinValue: 2
+    MaxValue: 1000
+    Description: How many mails are on their way at once. Allow one for each 7 mails a second of SES's sending rate.
+  Concurrency:
+    Type: Number
+    Default: 20
+    MinValue: 2
+    MaxValue: 1000
+    Description: How many instances of each other queue's function run at once.
+  LogDays:
+    Type: Number
+    Default: 90
+    AllowedValues: [7, 14, 30, 60, 90, 180, 365, 731]
+    Description: How long logs are kept.
+
+Conditions:
+  HasBookkeeper: !Not [!Equals [!Ref BookkeeperAddress, ""]]
+  HasSenders: !Not [!Equals [!Join ["", !Ref Senders], ""]]
 
 Globals:
   Function:
@@ -28,6 +67,8 @@ Globals:
     Handler: handler.handler
     Timeout: 180  # each queue's visibility timeout is six times this
     Layers: [!Ref Layer]
+    LoggingConfig: {LogGroup: !Ref Logs}
+    Tags: {Category: DXPEINV}
     Environment:
       Variables:
         STACK_NAME: !Ref AWS::StackName
@@ -58,11 +99,25 @@ Resources:
   Layer:
     Type: AWS::Serverless::LayerVersion
     Properties:
-      ContentUri: build/layer
+      ContentUri: build/layer  # `make layer`
+      RetentionPolicy: Delete
+
+  Logs:  # one group, so that one query follows an entry through all functions
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogDays
+
+  # -- Storage, which outlives the stack -----------------------------------------------------------------------------
 
   Table:
     Type: AWS::DynamoDB::Table
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
     Properties:
+      DeletionProtectionEnabled: true
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      SSESpecification: {SSEEnabled: true}
+      Tags: [{Key: Category, Value: DXPEINV}]
       BillingMode: PAY_PER_REQUEST
       KeySchema: [{AttributeName: pk, KeyType: HASH}, {AttributeName: sk, KeyType: RANGE}]
       AttributeDefinitions:
@@ -98,69 +153,254 @@ Resources:
 
   ArchiveBucket:
     Type: AWS::S3::Bucket
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
     Properties:
       ObjectLockEnabled: true
       VersioningConfiguration: {Status: Enabled}
+      BucketEncryption: {ServerSideEncryptionConfiguration: [{ServerSideEncryptionByDefault: {SSEAlgorithm: AES256}}]}
+      OwnershipControls: {Rules: [{ObjectOwnership: BucketOwnerEnforced}]}
+      PublicAccessBlockConfiguration:
+        {BlockPublicAcls: true, BlockPublicPolicy: true, IgnorePublicAcls: true, RestrictPublicBuckets: true}
+      Tags: [{Key: Category, Value: DXPEINV}]
+
+  ArchiveBucketPolicy:
+    Type: AWS::S3::BucketPolicy
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      Bucket: !Ref ArchiveBucket
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: TlsOnly
+            Effect: Deny
+            Principal: "*"
+            Action: s3:*
+            Resource: [!GetAtt ArchiveBucket.Arn, !Sub "${ArchiveBucket.Arn}/*"]
+            Condition: {Bool: {aws:SecureTransport: "false"}}
+          - Sid: NoDelete  # Object Lock allows a delete marker, and that would make a key writable again
+            Effect: Deny
+            Principal: "*"
+            Action: [s3:DeleteObject, s3:DeleteObjectVersion]
+            Resource: !Sub ${ArchiveBucket.Arn}/*
+          - Sid: NoOverwrite
+            Effect: Deny
+            Principal: "*"
+            Action: s3:PutObject
+            Resource: !Sub ${ArchiveBucket.Arn}/*
+            Condition: {"Null": {s3:if-none-match: "true"}, Bool: {s3:ObjectCreationOperation: "true"}}
 
   InboxBucket:
     Type: AWS::S3::Bucket
-
-  BookkeeperTopic:
-    Type: AWS::SNS::Topic
-
-  MailConfiguration:
-    Type: AWS::SES::ConfigurationSet
-
-  IngressDeadLetters:
-    Type: AWS::SQS::Queue
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
     Properties:
-      VisibilityTimeout: 180
-      MessageRetentionPeriod: 1209600
-      ReceiveMessageWaitTimeSeconds: 1
+      LifecycleConfiguration:
+        Rules:  # Intake copies an event into the archive. Until then a parked message may point here.
+          - {Status: Enabled, ExpirationInDays: 90, AbortIncompleteMultipartUpload: {DaysAfterInitiation: 1}}
+      BucketEncryption: {ServerSideEncryptionConfiguration: [{ServerSideEncryptionByDefault: {SSEAlgorithm: AES256}}]}
+      OwnershipControls: {Rules: [{ObjectOwnership: BucketOwnerEnforced}]}
+      PublicAccessBlockConfiguration:
+        {BlockPublicAcls: true, BlockPublicPolicy: true, IgnorePublicAcls: true, RestrictPublicBuckets: true}
+      Tags: [{Key: Category, Value: DXPEINV}]
 
-  StageDeadLetters:
-    Type: AWS::SQS::Queue
+  InboxBucketPolicy:
+    Type: AWS::S3::BucketPolicy
     Properties:
-      VisibilityTimeout: 180
-      MessageRetentionPeriod: 1209600
-      ReceiveMessageWaitTimeSeconds: 1
+      Bucket: !Ref InboxBucket
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: TlsOnly
+            Effect: Deny
+            Principal: "*"
+            Action: s3:*
+            Resource: [!GetAtt InboxBucket.Arn, !Sub "${InboxBucket.Arn}/*"]
+            Condition: {Bool: {aws:SecureTransport: "false"}}
+          - !If
+            - HasSenders
+            - Effect: Allow
+              Principal: {AWS: !Ref Senders}
+              Action: s3:PutObject
+              Resource: !Sub ${InboxBucket.Arn}/*
+            - !Ref AWS::NoValue
 
-  FeedbackDeadLetters:
-    Type: AWS::SQS::Queue
+  # -- What several roles share --------------------------------------------------------------------------------------
+
+  # The roles are written out, since one that SAM makes may read every queue of the account.
+
+  BeFunction:
+    Type: AWS::IAM::ManagedPolicy
     Properties:
-      VisibilityTimeout: 180
-      MessageRetentionPeriod: 1209600
-      ReceiveMessageWaitTimeSeconds: 1
+      Description: Log, and change single records
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: [logs:CreateLogStream, logs:PutLogEvents], Resource: !GetAtt Logs.Arn}
+          - {Effect: Allow, Action: [dynamodb:GetItem, dynamodb:PutItem], Resource: !GetAtt Table.Arn}
+
+  BeStage:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Read the setup, add to a document's files and findings, and report its failure
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: s3:GetObjectVersion, Resource: !Sub "${ArchiveBucket.Arn}/setups/*"}
+          - Effect: Allow
+            Action: [s3:PutObject, s3:GetObject, s3:GetObjectVersion]  # a put that finds the object there reads it
+            Resource: !Sub ${ArchiveBucket.Arn}/documents/*
+          - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt StageDeadLetters.Arn}
+
+  KeepEvents:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Archive a message as it came
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: [s3:PutObject, s3:GetObject], Resource: !Sub "${ArchiveBucket.Arn}/events/*"}
+
+  ReadEvents:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Read an archived event
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: s3:GetObjectVersion, Resource: !Sub "${ArchiveBucket.Arn}/events/*"}
+
+  TakeEventsIn:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Fetch a large event, and number a new entry
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: s3:GetObject, Resource: !Sub "${InboxBucket.Arn}/*"}
+          # Without this, S3 answers for a missing object with AccessDenied.
+          - {Effect: Allow, Action: s3:ListBucket, Resource: !GetAtt InboxBucket.Arn}
+          - {Effect: Allow, Action: dynamodb:UpdateItem, Resource: !GetAtt Table.Arn}
+
+  StartWork:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Find entries, and hand them to their stage
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: dynamodb:Query, Resource: [!GetAtt Table.Arn, !Sub "${Table.Arn}/index/*"]}
+          - {Effect: Allow, Action: dynamodb:BatchGetItem, Resource: !GetAtt Table.Arn}
+          - Effect: Allow
+            Action: sqs:SendMessage*  # one action on AWS; ministack takes SendMessageBatch for a second
+            Resource:
+              - !GetAtt SourceDataQueue.Arn
+              - !GetAtt BusinessValidationQueue.Arn
+              - !GetAtt InvoiceModelQueue.Arn
+              - !GetAtt PersistQueue.Arn
+              - !GetAtt GenerateQueue.Arn
+              - !GetAtt ValidateQueue.Arn
+              - !GetAtt SendQueue.Arn
+
+  ReadSecrets:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Read the password or token of an outside service
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: secretsmanager:GetSecretValue
+            Resource: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:einvoice/*
+          - Effect: Allow
+            Action: ssm:GetParameter
+            Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/einvoice/*
+
+  # -- Intake --------------------------------------------------------------------------------------------------------
 
   IngressQueue:
     Type: AWS::SQS::Queue
     Properties:
       VisibilityTimeout: 1080
       MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
       RedrivePolicy: {deadLetterTargetArn: !GetAtt IngressDeadLetters.Arn, maxReceiveCount: 10}
+
+  IngressQueuePolicy:
+    Type: AWS::SQS::QueuePolicy
+    Properties:
+      Queues: [!Ref IngressQueue]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: TlsOnly
+            Effect: Deny
+            Principal: "*"
+            Action: sqs:*
+            Resource: !GetAtt IngressQueue.Arn
+            Condition: {Bool: {aws:SecureTransport: "false"}}
+          - !If
+            - HasSenders
+            - Effect: Allow
+              Principal: {AWS: !Ref Senders}
+              Action: sqs:SendMessage
+              Resource: !GetAtt IngressQueue.Arn
+            - !Ref AWS::NoValue
 
   IntakeFunction:
     Type: AWS::Serverless::Function
     Properties:
       Description: Takes events in, once each
       CodeUri: functions/intake
+      Role: !GetAtt IntakeRole.Arn
       MemorySize: 1024
       Events:
         Queue:
           Type: SQS
-          Properties: {Queue: !GetAtt IngressQueue.Arn, BatchSize: 10, FunctionResponseTypes: [ReportBatchItemFailures]}
+          Properties:
+            Queue: !GetAtt IngressQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: !Ref Concurrency}
+
+  IntakeRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref BeFunction, !Ref KeepEvents, !Ref TakeEventsIn]
+      Policies:
+        - PolicyName: own
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:ChangeMessageVisibility]
+                Resource: !GetAtt IngressQueue.Arn
+
+  # -- The sweeper ---------------------------------------------------------------------------------------------------
 
   SweepQueue:
     Type: AWS::SQS::Queue
     Properties:
       VisibilityTimeout: 1080
       MessageRetentionPeriod: 1800  # by then the next sweep has begun
+      SqsManagedSseEnabled: true
+
+  ScheduleGroup:
+    Type: AWS::Scheduler::ScheduleGroup
+    Properties:
+      Name: !Sub DXPEINV-${AWS::StackName}  # a trial and a live stack may share an account
+      Tags: [{Key: Category, Value: DXPEINV}]
 
   SweeperFunction:
     Type: AWS::Serverless::Function
     Properties:
       Description: Hands due entries to their stage, and takes back stuck work
       CodeUri: functions/sweeper
+      Role: !GetAtt SweeperRole.Arn
       MemorySize: 1024
       Events:
         Queue:
@@ -169,19 +409,49 @@ Resources:
         WorkingDay:
           Type: ScheduleV2
           Properties:
+            GroupName: !Ref ScheduleGroup
             ScheduleExpression: cron(0,30 8-17 ? * MON-FRI *)
             ScheduleExpressionTimezone: !Ref TimeZone
         ClosingTime:
           Type: ScheduleV2
           Properties:
+            GroupName: !Ref ScheduleGroup
             ScheduleExpression: cron(0 18 ? * MON-FRI *)
             ScheduleExpressionTimezone: !Ref TimeZone
+
+  SweeperRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref BeFunction, !Ref KeepEvents, !Ref StartWork]
+      Policies:
+        - PolicyName: own
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:SendMessage]
+                Resource: !GetAtt SweepQueue.Arn
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage]
+                Resource:
+                  - !GetAtt IngressDeadLetters.Arn
+                  - !GetAtt StageDeadLetters.Arn
+                  - !GetAtt FeedbackDeadLetters.Arn
+              - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt StageDeadLetters.Arn}
+              - {Effect: Allow, Action: sns:Publish, Resource: !Ref BookkeeperTopic}
+              - {Effect: Allow, Action: [kms:GenerateDataKey*, kms:Decrypt], Resource: !GetAtt TopicKey.Arn}
+
+  # -- Stage 1 -------------------------------------------------------------------------------------------------------
 
   SourceDataQueue:
     Type: AWS::SQS::Queue
     Properties:
       VisibilityTimeout: 1080
       MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
       RedrivePolicy: {deadLetterTargetArn: !GetAtt StageDeadLetters.Arn, maxReceiveCount: 25}
 
   SourceDataFunction:
@@ -189,17 +459,42 @@ Resources:
     Properties:
       Description: Stage 1, rules on the source data
       CodeUri: functions/source_data
+      Role: !GetAtt SourceDataRole.Arn
       MemorySize: 1024
       Events:
         Queue:
           Type: SQS
-          Properties: {Queue: !GetAtt SourceDataQueue.Arn, BatchSize: 10, FunctionResponseTypes: [ReportBatchItemFailures]}
+          Properties:
+            Queue: !GetAtt SourceDataQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: !Ref Concurrency}
+
+  SourceDataRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref BeFunction, !Ref BeStage, !Ref ReadEvents]
+      Policies:
+        - PolicyName: own
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:ChangeMessageVisibility]
+                Resource: !GetAtt SourceDataQueue.Arn
+              - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt BusinessValidationQueue.Arn}
+
+  # -- Stage 2 -------------------------------------------------------------------------------------------------------
 
   BusinessValidationQueue:
     Type: AWS::SQS::Queue
     Properties:
       VisibilityTimeout: 1080
       MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
       RedrivePolicy: {deadLetterTargetArn: !GetAtt StageDeadLetters.Arn, maxReceiveCount: 25}
 
   BusinessValidationFunction:
@@ -207,17 +502,42 @@ Resources:
     Properties:
       Description: Stage 2, business rules
       CodeUri: functions/business_validation
+      Role: !GetAtt BusinessValidationRole.Arn
       MemorySize: 1024
       Events:
         Queue:
           Type: SQS
-          Properties: {Queue: !GetAtt BusinessValidationQueue.Arn, BatchSize: 10, FunctionResponseTypes: [ReportBatchItemFailures]}
+          Properties:
+            Queue: !GetAtt BusinessValidationQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: !Ref Concurrency}
+
+  BusinessValidationRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref BeFunction, !Ref BeStage, !Ref ReadEvents]
+      Policies:
+        - PolicyName: own
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:ChangeMessageVisibility]
+                Resource: !GetAtt BusinessValidationQueue.Arn
+              - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt InvoiceModelQueue.Arn}
+
+  # -- Stage 3 -------------------------------------------------------------------------------------------------------
 
   InvoiceModelQueue:
     Type: AWS::SQS::Queue
     Properties:
       VisibilityTimeout: 1080
       MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
       RedrivePolicy: {deadLetterTargetArn: !GetAtt StageDeadLetters.Arn, maxReceiveCount: 25}
 
   InvoiceModelFunction:
@@ -225,17 +545,42 @@ Resources:
     Properties:
       Description: Stage 3, rules on the EN 16931 model
       CodeUri: functions/invoice_model
+      Role: !GetAtt InvoiceModelRole.Arn
       MemorySize: 1024
       Events:
         Queue:
           Type: SQS
-          Properties: {Queue: !GetAtt InvoiceModelQueue.Arn, BatchSize: 10, FunctionResponseTypes: [ReportBatchItemFailures]}
+          Properties:
+            Queue: !GetAtt InvoiceModelQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: !Ref Concurrency}
+
+  InvoiceModelRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref BeFunction, !Ref BeStage, !Ref ReadEvents]
+      Policies:
+        - PolicyName: own
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:ChangeMessageVisibility]
+                Resource: !GetAtt InvoiceModelQueue.Arn
+              - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt PersistQueue.Arn}
+
+  # -- Stage 4 -------------------------------------------------------------------------------------------------------
 
   PersistQueue:
     Type: AWS::SQS::Queue
     Properties:
       VisibilityTimeout: 1080
       MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
       RedrivePolicy: {deadLetterTargetArn: !GetAtt StageDeadLetters.Arn, maxReceiveCount: 25}
 
   PersistFunction:
@@ -243,17 +588,42 @@ Resources:
     Properties:
       Description: Stage 4, stores the immutable artifact
       CodeUri: functions/persist
+      Role: !GetAtt PersistRole.Arn
       MemorySize: 1024
       Events:
         Queue:
           Type: SQS
-          Properties: {Queue: !GetAtt PersistQueue.Arn, BatchSize: 10, FunctionResponseTypes: [ReportBatchItemFailures]}
+          Properties:
+            Queue: !GetAtt PersistQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: !Ref Concurrency}
+
+  PersistRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref BeFunction, !Ref BeStage, !Ref ReadEvents]
+      Policies:
+        - PolicyName: own
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:ChangeMessageVisibility]
+                Resource: !GetAtt PersistQueue.Arn
+              - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt GenerateQueue.Arn}
+
+  # -- Stage 5 -------------------------------------------------------------------------------------------------------
 
   GenerateQueue:
     Type: AWS::SQS::Queue
     Properties:
       VisibilityTimeout: 1080
       MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
       RedrivePolicy: {deadLetterTargetArn: !GetAtt StageDeadLetters.Arn, maxReceiveCount: 25}
 
   GenerateFunction:
@@ -261,17 +631,42 @@ Resources:
     Properties:
       Description: Stage 5, writes XML and PDF
       CodeUri: functions/generate
+      Role: !GetAtt GenerateRole.Arn
       MemorySize: 1769
       Events:
         Queue:
           Type: SQS
-          Properties: {Queue: !GetAtt GenerateQueue.Arn, BatchSize: 10, FunctionResponseTypes: [ReportBatchItemFailures]}
+          Properties:
+            Queue: !GetAtt GenerateQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: !Ref Concurrency}
+
+  GenerateRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref BeFunction, !Ref BeStage, !Ref ReadSecrets]
+      Policies:
+        - PolicyName: own
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:ChangeMessageVisibility]
+                Resource: !GetAtt GenerateQueue.Arn
+              - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt ValidateQueue.Arn}
+
+  # -- Stage 6 -------------------------------------------------------------------------------------------------------
 
   ValidateQueue:
     Type: AWS::SQS::Queue
     Properties:
       VisibilityTimeout: 1080
       MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
       RedrivePolicy: {deadLetterTargetArn: !GetAtt StageDeadLetters.Arn, maxReceiveCount: 25}
 
   ValidateFunction:
@@ -279,17 +674,42 @@ Resources:
     Properties:
       Description: Stage 6, KoSIT's verdict
       CodeUri: functions/validate
+      Role: !GetAtt ValidateRole.Arn
       MemorySize: 1769
       Events:
         Queue:
           Type: SQS
-          Properties: {Queue: !GetAtt ValidateQueue.Arn, BatchSize: 10, FunctionResponseTypes: [ReportBatchItemFailures]}
+          Properties:
+            Queue: !GetAtt ValidateQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: !Ref Concurrency}
+
+  ValidateRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref BeFunction, !Ref BeStage]
+      Policies:
+        - PolicyName: own
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:ChangeMessageVisibility]
+                Resource: !GetAtt ValidateQueue.Arn
+              - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt SendQueue.Arn}
+
+  # -- Stage 7 -------------------------------------------------------------------------------------------------------
 
   SendQueue:
     Type: AWS::SQS::Queue
     Properties:
       VisibilityTimeout: 1080
       MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
       RedrivePolicy: {deadLetterTargetArn: !GetAtt StageDeadLetters.Arn, maxReceiveCount: 25}
 
   SendFunction:
@@ -297,37 +717,580 @@ Resources:
     Properties:
       Description: Stage 7, releases and mails
       CodeUri: functions/send
-      MemorySize: 512
+      Role: !GetAtt SendRole.Arn
+      MemorySize: 768
       Events:
         Queue:
           Type: SQS
-          Properties: {Queue: !GetAtt SendQueue.Arn, BatchSize: 10, FunctionResponseTypes: [ReportBatchItemFailures]}
+          Properties:
+            Queue: !GetAtt SendQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: !Ref SendConcurrency}
+
+  SendRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref BeFunction, !Ref BeStage, !Ref ReadSecrets]
+      Policies:
+        - PolicyName: own
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:ChangeMessageVisibility]
+                Resource: !GetAtt SendQueue.Arn
+              - Effect: Allow
+                Action: s3:PutObjectRetention
+                Resource: [!Sub "${ArchiveBucket.Arn}/events/*", !Sub "${ArchiveBucket.Arn}/documents/*"]
+              - Effect: Allow
+                Action: [ses:SendEmail, ses:SendRawEmail]  # IAM sees SendEmail with raw content as the latter
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:identity/*
+                  # A verified identity may bring a default set of its own.
+                  - !Sub arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:configuration-set/*
+
+  # -- SES's events --------------------------------------------------------------------------------------------------
+
+  MailConfiguration:
+    Type: AWS::SES::ConfigurationSet
+    Properties:
+      ReputationOptions: {ReputationMetricsEnabled: true}
+
+  MailEvents:
+    Type: AWS::SES::ConfigurationSetEventDestination
+    DependsOn: MailEventTopicPolicy  # SES tests the topic at once
+    Properties:
+      ConfigurationSetName: !Ref MailConfiguration
+      EventDestination:
+        Enabled: true
+        MatchingEventTypes: [send, delivery, deliveryDelay, bounce, reject, complaint]
+        SnsDestination: {TopicARN: !Ref MailEventTopic}
+
+  MailEventTopic:
+    Type: AWS::SNS::Topic
+    Properties:
+      KmsMasterKeyId: !Ref TopicKey
+
+  MailEventTopicPolicy:
+    Type: AWS::SNS::TopicPolicy
+    Properties:
+      Topics: [!Ref MailEventTopic]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: TlsOnly
+            Effect: Deny
+            Principal: "*"
+            Action: sns:Publish
+            Resource: !Ref MailEventTopic
+            Condition: {Bool: {aws:SecureTransport: "false"}}
+          - Sid: Ses
+            Effect: Allow
+            Principal: {Service: ses.amazonaws.com}
+            Action: sns:Publish
+            Resource: !Ref MailEventTopic
+            Condition: {StringEquals: {aws:SourceAccount: !Ref AWS::AccountId}}
+
+  MailEventSubscription:
+    Type: AWS::SNS::Subscription
+    Properties:
+      TopicArn: !Ref MailEventTopic
+      Protocol: sqs
+      Endpoint: !GetAtt FeedbackQueue.Arn
+      RawMessageDelivery: true
 
   FeedbackQueue:
     Type: AWS::SQS::Queue
     Properties:
       VisibilityTimeout: 1080
       MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
       RedrivePolicy: {deadLetterTargetArn: !GetAtt FeedbackDeadLetters.Arn, maxReceiveCount: 10}
+
+  FeedbackQueuePolicy:
+    Type: AWS::SQS::QueuePolicy
+    Properties:
+      Queues: [!Ref FeedbackQueue]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: TlsOnly
+            Effect: Deny
+            Principal: "*"
+            Action: sqs:*
+            Resource: !GetAtt FeedbackQueue.Arn
+            Condition: {Bool: {aws:SecureTransport: "false"}}
+          - Effect: Allow
+            Principal: {Service: sns.amazonaws.com}
+            Action: sqs:SendMessage
+            Resource: !GetAtt FeedbackQueue.Arn
+            Condition: {ArnEquals: {aws:SourceArn: !Ref MailEventTopic}}
 
   FeedbackFunction:
     Type: AWS::Serverless::Function
     Properties:
       Description: Applies SES's events
       CodeUri: functions/feedback
+      Role: !GetAtt FeedbackRole.Arn
       MemorySize: 512
       Events:
         Queue:
           Type: SQS
-          Properties: {Queue: !GetAtt FeedbackQueue.Arn, BatchSize: 10, FunctionResponseTypes: [ReportBatchItemFailures]}
+          Properties:
+            Queue: !GetAtt FeedbackQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: !Ref Concurrency}
+
+  FeedbackRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref BeFunction]
+      Policies:
+        - PolicyName: own
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:ChangeMessageVisibility]
+                Resource: !GetAtt FeedbackQueue.Arn
+              - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt StageDeadLetters.Arn}
+
+  # -- Dead letters, which the sweeper reads -------------------------------------------------------------------------
+
+  # Only a long poll finds every message, and a message stays hidden for as long as a sweep can last.
+
+  IngressDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties:
+      VisibilityTimeout: 180
+      MessageRetentionPeriod: 1209600
+      ReceiveMessageWaitTimeSeconds: 1
+      SqsManagedSseEnabled: true
+
+  StageDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties:
+      VisibilityTimeout: 180
+      MessageRetentionPeriod: 1209600
+      ReceiveMessageWaitTimeSeconds: 1
+      SqsManagedSseEnabled: true
+
+  FeedbackDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties:
+      VisibilityTimeout: 180
+      MessageRetentionPeriod: 1209600
+      ReceiveMessageWaitTimeSeconds: 1
+      SqsManagedSseEnabled: true
+
+  InnerQueuesPolicy:
+    Type: AWS::SQS::QueuePolicy
+    Properties:
+      Queues:
+        - !Ref SweepQueue
+        - !Ref SourceDataQueue
+        - !Ref BusinessValidationQueue
+        - !Ref InvoiceModelQueue
+        - !Ref PersistQueue
+        - !Ref GenerateQueue
+        - !Ref ValidateQueue
+        - !Ref SendQueue
+        - !Ref IngressDeadLetters
+        - !Ref StageDeadLetters
+        - !Ref FeedbackDeadLetters
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: TlsOnly
+            Effect: Deny
+            Principal: "*"
+            Action: sqs:*
+            Resource: "*"
+            Condition: {Bool: {aws:SecureTransport: "false"}}
+
+  # -- The admin URL -------------------------------------------------------------------------------------------------
 
   AdminFunction:
     Type: AWS::Serverless::Function
     Properties:
       Description: The JSON API and the Document Status page
       CodeUri: functions/admin
+      Role: !GetAtt AdminRole.Arn
       MemorySize: 1024
       FunctionUrlConfig: {AuthType: AWS_IAM}
+
+  AdminRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref BeFunction, !Ref KeepEvents, !Ref TakeEventsIn, !Ref StartWork]
+      Policies:
+        - PolicyName: own
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - {Effect: Allow, Action: s3:GetObjectVersion, Resource: !Sub "${ArchiveBucket.Arn}/*"}
+              - {Effect: Allow, Action: [s3:PutObject, s3:GetObject], Resource: !Sub "${ArchiveBucket.Arn}/setups/*"}
+
+  # -- Policies to attach to your own roles and users ----------------------------------------------------------------
+
+  SenderPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Write events to the ingress
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt IngressQueue.Arn}
+          - {Effect: Allow, Action: s3:PutObject, Resource: !Sub "${InboxBucket.Arn}/*"}
+
+  # Whoever could invoke the admin function directly could invent the caller's identity. Hence the conditions.
+  ReaderPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Call the admin URL. Only those in the parameter Operators may act there
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: cloudformation:DescribeStacks, Resource: !Ref AWS::StackId}
+          - Effect: Allow
+            Action: lambda:InvokeFunctionUrl
+            Resource: !GetAtt AdminFunction.Arn
+            Condition: {StringEquals: {lambda:FunctionUrlAuthType: AWS_IAM}}
+          - Effect: Allow
+            Action: lambda:InvokeFunction
+            Resource: !GetAtt AdminFunction.Arn
+            Condition: {Bool: {lambda:InvokedViaFunctionUrl: "true"}}
+
+  OperatorPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Call the admin URL, submit events, and read the logs
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: cloudformation:DescribeStacks, Resource: !Ref AWS::StackId}
+          - Effect: Allow
+            Action: lambda:InvokeFunctionUrl
+            Resource: !GetAtt AdminFunction.Arn
+            Condition: {StringEquals: {lambda:FunctionUrlAuthType: AWS_IAM}}
+          - Effect: Allow
+            Action: lambda:InvokeFunction
+            Resource: !GetAtt AdminFunction.Arn
+            Condition: {Bool: {lambda:InvokedViaFunctionUrl: "true"}}
+          - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt IngressQueue.Arn}
+          - {Effect: Allow, Action: s3:PutObject, Resource: !Sub "${InboxBucket.Arn}/*"}
+          - {Effect: Allow, Action: logs:FilterLogEvents, Resource: !GetAtt Logs.Arn}
+
+  # -- Topics for people ---------------------------------------------------------------------------------------------
+
+  TopicKey:  # CloudWatch and SES cannot publish under SNS's own key
+    Type: AWS::KMS::Key
+    Properties:
+      EnableKeyRotation: true
+      KeyPolicy:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {AWS: !Sub "arn:${AWS::Partition}:iam::${AWS::AccountId}:root"}
+            Action: kms:*
+            Resource: "*"
+          - Effect: Allow
+            Principal: {Service: [cloudwatch.amazonaws.com, ses.amazonaws.com]}
+            Action: [kms:GenerateDataKey*, kms:Decrypt]
+            Resource: "*"
+
+  AlarmTopic:
+    Type: AWS::SNS::Topic
+    Properties:
+      KmsMasterKeyId: !Ref TopicKey
+
+  AlarmSubscription:
+    Type: AWS::SNS::Subscription
+    Properties: {TopicArn: !Ref AlarmTopic, Protocol: email, Endpoint: !Ref AlarmAddress}
+
+  AlarmTopicPolicy:
+    Type: AWS::SNS::TopicPolicy
+    Properties:
+      Topics: [!Ref AlarmTopic]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: TlsOnly
+            Effect: Deny
+            Principal: "*"
+            Action: sns:Publish
+            Resource: !Ref AlarmTopic
+            Condition: {Bool: {aws:SecureTransport: "false"}}
+          - Sid: CloudWatch
+            Effect: Allow
+            Principal: {Service: cloudwatch.amazonaws.com}
+            Action: sns:Publish
+            Resource: !Ref AlarmTopic
+            Condition: {StringEquals: {aws:SourceAccount: !Ref AWS::AccountId}}
+
+  BookkeeperTopic:
+    Type: AWS::SNS::Topic
+    Properties:
+      KmsMasterKeyId: !Ref TopicKey
+
+  BookkeeperSubscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasBookkeeper
+    Properties: {TopicArn: !Ref BookkeeperTopic, Protocol: email, Endpoint: !Ref BookkeeperAddress}
+
+  BookkeeperTopicPolicy:
+    Type: AWS::SNS::TopicPolicy
+    Properties:
+      Topics: [!Ref BookkeeperTopic]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: TlsOnly
+            Effect: Deny
+            Principal: "*"
+            Action: sns:Publish
+            Resource: !Ref BookkeeperTopic
+            Condition: {Bool: {aws:SecureTransport: "false"}}
+
+  # -- Alarms; docs/alarms.md has the runbook ------------------------------------------------------------------------
+
+  # Only a sweep reports the levels, so their alarms keep their state between sweeps, and overnight.
+
+  OpenFailuresAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        Documents are Failed, and nobody has acknowledged them. Run `einvoice console`, filter by Failed, and re-queue,
+        cancel or acknowledge each.
+      Namespace: EInvoice
+      MetricName: OpenFailures
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Maximum
+      Period: 300
+      TreatMissingData: ignore
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      AlarmActions: [!Ref AlarmTopic]
+
+  OpenConflictsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        Events conflict with a known document, or cannot be read, and nothing was sent for them. Run `einvoice console`,
+        and replay, accept or acknowledge each parked message.
+      Namespace: EInvoice
+      MetricName: OpenConflicts
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Maximum
+      Period: 300
+      TreatMissingData: ignore
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      AlarmActions: [!Ref AlarmTopic]
+
+  OverdueAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        Documents have been due for two sweeps, and no stage has taken them. Run `einvoice doctor`, and look for
+        throttled functions on the dashboard.
+      Namespace: EInvoice
+      MetricName: Overdue
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Maximum
+      Period: 300
+      TreatMissingData: ignore
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      AlarmActions: [!Ref AlarmTopic]
+
+  # Ten minutes outlast the three for which a sweep hides the dead letters that it reads.
+
+  StageDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        A document has just Failed, or a stage keeps crashing on a message. Run `einvoice console` and deal with the
+        Failed documents. The next sweep empties the queue; do not redrive it.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt StageDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 600
+      TreatMissingData: notBreaching
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      AlarmActions: [!Ref AlarmTopic]
+
+  IngressDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        Intake failed ten times on an event. Find the cause under "message failed" in the logs. The next sweep parks the
+        event; then replay it in `einvoice console`.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt IngressDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 600
+      TreatMissingData: notBreaching
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      AlarmActions: [!Ref AlarmTopic]
+
+  FeedbackDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        An event of SES could not be applied, so a bounce may be missing. Find the cause under "message failed" in the
+        logs. Each sweep tries the event again.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt FeedbackDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 600
+      TreatMissingData: notBreaching
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      AlarmActions: [!Ref AlarmTopic]
+
+  IngressBacklogAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        An event has waited for an hour, and has no entry yet. The queue drops it after 14 days. Run `einvoice doctor`,
+        and look for "message failed" in the logs.
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{Name: QueueName, Value: !GetAtt IngressQueue.QueueName}]
+      Statistic: Maximum
+      Period: 600
+      TreatMissingData: notBreaching
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 3600
+      EvaluationPeriods: 1
+      AlarmActions: [!Ref AlarmTopic]
+
+  MissedSweepAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        A sweep of the working day has not finished. Nothing new goes out, and the other alarms may be out of date.
+        Run `einvoice doctor`, and read the sweeper's log.
+      Namespace: EInvoice
+      MetricName: Sweeps
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 2700
+      TreatMissingData: ignore
+      ComparisonOperator: LessThanThreshold
+      Threshold: 1
+      EvaluationPeriods: 1
+      AlarmActions: [!Ref AlarmTopic]
+
+  # An alarm knows only UTC. So a schedule in local time reports "0 sweeps" halfway between each two, with no function
+  # involved. Any 45 minutes that hold such a report must also hold a sweep, and nights and weekends hold no data.
+  WatchSchedule:
+    Type: AWS::Scheduler::Schedule
+    Properties:
+      GroupName: !Ref ScheduleGroup
+      ScheduleExpression: cron(15,45 8-17 ? * MON-FRI *)
+      ScheduleExpressionTimezone: !Ref TimeZone
+      FlexibleTimeWindow: {Mode: "OFF"}
+      Target:
+        Arn: !Sub arn:${AWS::Partition}:scheduler:::aws-sdk:cloudwatch:putMetricData
+        RoleArn: !GetAtt WatchRole.Arn
+        RetryPolicy: {MaximumEventAgeInSeconds: 300}
+        Input: !Sub |
+          {"Namespace": "EInvoice", "MetricData": [
+            {"MetricName": "Sweeps", "Value": 0, "Dimensions": [{"Name": "service", "Value": "${AWS::StackName}"}]}]}
+
+  WatchRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sts:AssumeRole
+            Principal: {Service: scheduler.amazonaws.com}
+            Condition: {StringEquals: {aws:SourceAccount: !Ref AWS::AccountId}}
+      Policies:
+        - PolicyName: own
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: cloudwatch:PutMetricData
+                Resource: "*"
+                Condition: {StringEquals: {cloudwatch:namespace: EInvoice}}
+
+  Dashboard:
+    Type: AWS::CloudWatch::Dashboard
+    Properties:
+      DashboardName: !Sub ${AWS::StackName}-${AWS::Region}
+      DashboardBody: !Sub |
+        {"start": "-P3D", "widgets": [
+          {"type": "alarm", "width": 24, "height": 3, "properties": {"title": "Alarms", "alarms": [
+            "${OpenFailuresAlarm.Arn}", "${OpenConflictsAlarm.Arn}", "${OverdueAlarm.Arn}",
+            "${MissedSweepAlarm.Arn}", "${StageDeadLettersAlarm.Arn}", "${IngressDeadLettersAlarm.Arn}",
+            "${FeedbackDeadLettersAlarm.Arn}", "${IngressBacklogAlarm.Arn}"]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Events", "region": "${AWS::Region}", "stat": "Sum", "period": 1800, "metrics": [
+              ["EInvoice", "Enqueued", "service", "${AWS::StackName}"],
+              ["EInvoice", "Repeat", "service", "${AWS::StackName}"],
+              ["EInvoice", "Conflict", "service", "${AWS::StackName}"],
+              ["EInvoice", "Unreadable", "service", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Documents", "region": "${AWS::Region}", "stat": "Sum", "period": 1800, "metrics": [
+              ["EInvoice", "Sent", "service", "${AWS::StackName}"],
+              ["EInvoice", "Generated", "service", "${AWS::StackName}"],
+              ["EInvoice", "Skipped", "service", "${AWS::StackName}"],
+              ["EInvoice", "Error", "service", "${AWS::StackName}"],
+              ["EInvoice", "Failed", "service", "${AWS::StackName}"],
+              ["EInvoice", "Complaint", "service", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Levels and sweeps", "region": "${AWS::Region}", "stat": "Maximum", "period": 1800, "metrics": [
+              ["EInvoice", "OpenFailures", "service", "${AWS::StackName}"],
+              ["EInvoice", "OpenConflicts", "service", "${AWS::StackName}"],
+              ["EInvoice", "Overdue", "service", "${AWS::StackName}"],
+              ["EInvoice", "Sweeps", "service", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Queued messages", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${IngressQueue.QueueName}"],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${SourceDataQueue.QueueName}"],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${BusinessValidationQueue.QueueName}"],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${InvoiceModelQueue.QueueName}"],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${PersistQueue.QueueName}"],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${GenerateQueue.QueueName}"],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${ValidateQueue.QueueName}"],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${SendQueue.QueueName}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Crashes and throttles", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              [{"id": "errors", "expression":
+                "SEARCH('{AWS/Lambda,FunctionName} MetricName=Errors ${AWS::StackName}', 'Sum')"}],
+              [{"id": "throttles", "expression":
+                "SEARCH('{AWS/Lambda,FunctionName} MetricName=Throttles ${AWS::StackName}', 'Sum')"}]]}},
+          {"type": "log", "width": 12, "height": 6, "properties": {
+            "title": "Latest faults", "region": "${AWS::Region}", "query":
+              "SOURCE '${Logs}' | filter level = 'ERROR' | fields message, error, entry | sort @timestamp desc"}}]}
 
 Outputs:
   AdminUrl:
@@ -336,3 +1299,17 @@ Outputs:
     Value: !Ref IngressQueue
   InboxBucket:
     Value: !Ref InboxBucket
+  ArchiveBucket:
+    Value: !Ref ArchiveBucket
+  LogGroup:
+    Value: !Ref Logs
+  AlarmTopic:
+    Value: !Ref AlarmTopic
+  BookkeeperTopic:
+    Value: !Ref BookkeeperTopic
+  SenderPolicy:
+    Value: !Ref SenderPolicy
+  ReaderPolicy:
+    Value: !Ref ReaderPolicy
+  OperatorPolicy:
+    Value: !Ref OperatorPolicy

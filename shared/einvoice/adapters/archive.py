@@ -28,14 +28,7 @@ class Archive:
         digest = sha256(content)
         key = f"{folder}/{digest.hexdigest()}.{extension}"
         try:
-            version = self._client.put_object(
-                Bucket=self._bucket,
-                Key=key,
-                Body=content,
-                ContentType=CONTENT_TYPES[extension],
-                ChecksumSHA256=b64encode(digest.digest()).decode(),
-                IfNoneMatch="*",
-            )["VersionId"]
+            version = self._create(key, CONTENT_TYPES[extension], content, digest.digest())
         except ClientError as error:
             if error.response["Error"]["Code"] != "PreconditionFailed":
                 raise
@@ -61,6 +54,22 @@ class Archive:
         request = {"Bucket": self._bucket, "Key": file.key, "VersionId": file.version}
         disposition = {"ResponseContentDisposition": f'attachment; filename="{file_name}"'}
         return self._client.generate_presigned_url("get_object", request | disposition, ExpiresIn=seconds)
+
+    def _create(self, key: str, content_type: str, content: bytes, digest: bytes, tries: int = 3) -> str:
+        try:
+            return self._client.put_object(
+                Bucket=self._bucket,
+                Key=key,
+                Body=content,
+                ContentType=content_type,
+                ChecksumSHA256=b64encode(digest).decode(),
+                IfNoneMatch="*",
+            )["VersionId"]
+        except ClientError as error:
+            # S3 answers 409 to a put that races with another, and asks for a retry. botocore makes none.
+            if error.response["Error"]["Code"] != "ConditionalRequestConflict" or tries == 1:
+                raise
+        return self._create(key, content_type, content, digest, tries - 1)
 
 
 def _verified(key: str, content: bytes, expected: str) -> bytes:

@@ -19,7 +19,7 @@ class Inbox:
     def fetch(self, pointer: object, most: int) -> bytes:
         """Reads one byte past `most` and no further, which lets the caller refuse an oversized event quickly."""
         match pointer:
-            case {"bucket": self.bucket, "key": str(key)} if 0 < len(key.encode(errors="replace")) <= _LONGEST_KEY:
+            case {"bucket": self.bucket, "key": str(key)} if _is_key(key):
                 try:
                     with self._client.get_object(Bucket=self.bucket, Key=key)["Body"] as body:
                         return bytes(body.read(most + 1))
@@ -31,3 +31,9 @@ class Inbox:
         """Returns the message that points at it."""
         self._client.put_object(Bucket=self.bucket, Key=key, Body=content)
         return {"s3": {"bucket": self.bucket, "key": key}}
+
+
+def _is_key(text: str) -> bool:
+    """S3's keys are UTF-8, and JSON can spell half a surrogate pair."""
+    encoded = text.encode(errors="replace")
+    return 0 < len(encoded) <= _LONGEST_KEY and encoded.decode() == text

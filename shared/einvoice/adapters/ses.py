@@ -2,6 +2,7 @@
 
 import time
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from botocore.config import Config
 
@@ -18,13 +19,15 @@ SINGLE_ATTEMPT = Config(retries={"total_max_attempts": 1, "mode": "standard"}, c
 
 LONGEST_IDLE = 4  # seconds
 
+_last_used: WeakKeyDictionary["SESV2Client", float] = WeakKeyDictionary()
+"""By client, since that holds the connections and outlives each mailer."""
+
 
 class SesMailer:
     def __init__(self, client: "SESV2Client", configuration_set: str | None) -> None:
         """The client must be made with SINGLE_ATTEMPT."""
         self._client = client
         self._configuration_set = configuration_set
-        self._last_used = time.time()
 
     def send(self, envelope: Envelope) -> Accepted:
         request: SendEmailRequestTypeDef = {
@@ -46,6 +49,7 @@ class SesMailer:
 
     def _drop_idle_connections(self) -> None:
         """One that died while Lambda was frozen breaks after the request, which would be an unknown delivery."""
-        previous, self._last_used = self._last_used, time.time()
-        if self._last_used - previous > LONGEST_IDLE:
+        now = time.time()
+        if now - _last_used.get(self._client, now) > LONGEST_IDLE:
             self._client.close()
+        _last_used[self._client] = now

@@ -40,7 +40,7 @@ class Telemetry:
         self._stream = stream
         self._logger = Logger(service=stack)
         # Powertools keeps one handler per service, and would ignore a stream given to a second Logger.
-        cast("StreamHandler[TextIO]", self._logger.registered_handler).setStream(stream)
+        cast("StreamHandler[TextIO]", self._logger.registered_handler).stream = stream
         self._metrics = EphemeralMetrics(namespace=NAMESPACE, service=stack)
 
     def log(self, message: str, entry: Entry | None = None, **facts: object) -> None:
@@ -54,7 +54,8 @@ class Telemetry:
         self._logger.error(message, extra=_about(entry) | facts)
 
     def count(self, metric: Metric, value: int = 1) -> None:
-        self._metrics.add_metric(metric.value, MetricUnit.Count, value)
+        with redirect_stdout(self._stream):  # Powertools prints by itself at a metric's hundredth value
+            self._metrics.add_metric(metric.value, MetricUnit.Count, value)
 
     def flush(self) -> None:
         if self._metrics.metric_set:

@@ -66,6 +66,10 @@ def sweeper(stack: Stack, event: dict[str, Any], context: Context) -> None:
 
 def stage(which: Stage) -> Function:
     def function(stack: Stack, event: dict[str, Any], context: Context) -> Any:
+        if event.get("probe"):
+            from einvoice.entrypoints.probe import probe
+
+            return {"problem": probe(stack, which)}
         work = stack.work(which)
 
         def run(body: str) -> timedelta | None:

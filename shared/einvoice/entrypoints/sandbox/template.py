@@ -25,7 +25,7 @@ class Route:
     batch_size: int
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(yaml.CSafeLoader):
     """Reads `!Ref X` as {"Ref": "X"}, and `!Sub …` and its kin as {"Fn::Sub": …}."""
 
 

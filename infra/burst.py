@@ -1,0 +1,85 @@
+"""A month-end burst on ministack, with the handlers in this process: `python -m infra.burst 1000`."""
+
+import sys
+import time
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+from io import StringIO
+from typing import Any
+
+import boto3
+
+from einvoice.bootstrap import Stack
+from einvoice.entrypoints import lambdas
+from einvoice.entrypoints.sandbox.template import functions
+from einvoice.entrypoints.starter.postings import message, posting
+from infra.local_stack import LocalStack, local_stack
+
+_BETWEEN_SWEEPS = timedelta(minutes=30)
+
+
+class _Context:
+    def __init__(self, seconds: int) -> None:
+        self._end = time.monotonic() + seconds
+
+    def get_remaining_time_in_millis(self) -> int:
+        return int((self._end - time.monotonic()) * 1000)
+
+
+class Functions:
+    """Counts the requests that they make, and the items that DynamoDB reads for them."""
+
+    def __init__(self, local: LocalStack) -> None:
+        self.requests: Counter[str] = Counter()
+        self.items = 0
+        self.ahead = timedelta()
+        session = boto3.Session()
+        session.events.register("after-call", self._count)
+        self._stack = Stack(local.stack.environment, session, lambda: datetime.now(UTC) + self.ahead, log=StringIO())
+        self._timeouts = {name: function["Timeout"] for name, function in functions().items()}
+
+    def invoke(self, function: str, event: dict[str, Any]) -> Any:
+        return lambdas.invoke(lambdas.FUNCTIONS[function], self._stack, event, _Context(self._timeouts[function]))
+
+    def next_sweep(self) -> None:
+        """Counts afresh."""
+        self.requests, self.items, self.ahead = Counter(), 0, self.ahead + _BETWEEN_SWEEPS
+        self.invoke("sweeper", {})
+
+    def _count(self, model: Any, parsed: dict[str, Any], **_: Any) -> None:
+        self.requests[model.service_model.service_name] += 1
+        batches = parsed.get("Responses", {}).values()
+        self.items += parsed.get("ScannedCount", 0) + ("Item" in parsed) + sum(map(len, batches))
+
+
+def burst(invoices: int) -> None:
+    numbers = [f"RE-{number}" for number in range(1, invoices + 1)]
+    with local_stack() as local:
+        for number in numbers:
+            local.post(message(posting(number, datetime.now(UTC).date())))
+        running = Functions(local)
+        started, cpu = time.monotonic(), time.process_time()
+        local.drain(running.invoke)
+        running.invoke("sweeper", {})
+        local.drain(running.invoke)
+        seconds, cpu = time.monotonic() - started, time.process_time() - cpu
+
+        mailed = Counter(word for mail in local.emulator.mails() for word in mail["Subject"].split())
+        if wrong := [number for number in numbers if mailed[number] != 1]:
+            raise SystemExit(f"{len(wrong)} invoices were not mailed once. {wrong[0]}: {mailed[wrong[0]]} times.")
+        print(f"{invoices:,} invoices, each mailed once after one sweep, in {seconds:.1f} s")
+        print(f"Per invoice: {seconds / invoices * 1000:.0f} ms; {cpu / invoices * 1000:.0f} ms of CPU in this process")
+        shares = ", ".join(f"{service} {count / invoices:.1f}" for service, count in running.requests.most_common())
+        print(f"Requests per invoice: {running.requests.total() / invoices:.1f} ({shares})")
+
+        for which in ("The next sweep, which counts the sent", "An idle sweep"):
+            running.next_sweep()
+            print(f"{which}: {running.requests.total()} requests, {running.items:,} items read")
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case [count] if count.isdecimal() and int(count):
+            burst(int(count))
+        case _:
+            sys.exit("Usage: python -m infra.burst NUMBER_OF_INVOICES")

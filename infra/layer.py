@@ -1,0 +1,79 @@
+"""Builds the Lambda layer from pinned wheels, without Docker: `python -m infra.layer`."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from einvoice.entrypoints.sandbox.template import template
+
+ROOT = Path(__file__).parent.parent
+PACKAGE = ROOT / "shared/einvoice"
+PINS = ROOT / "requirements/layer.txt"
+
+LARGEST = 250 * 1024**2 - 100_000
+"""Lambda's limit on a function with its layers, unzipped, less room for the handler."""
+
+_ENTRYPOINTS = {"__init__.py", "lambdas.py", "probe.py", "admin"}
+_MACHINES = {"arm64": "aarch64", "x86_64": "x86_64"}
+_GLIBC_MINORS = range(17, 35)  # Amazon Linux 2023 has glibc 2.34, and pip takes only the tags that it is given
+
+
+def build_for_lambda(layer: Path) -> None:
+    function = template()["Globals"]["Function"]
+    runtime, machine = function["Runtime"], _MACHINES[function["Architectures"][0]]
+    tags = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in _GLIBC_MINORS)]
+    target = [f"--python-version={runtime.removeprefix('python')}", *(f"--platform={tag}_{machine}" for tag in tags)]
+    python = _interpreter(runtime)
+    if python is None:
+        print(f"There is no {runtime} on PATH, so the layer gets no bytecode, and cold starts will be slower.")
+    _build(layer, target, python)
+
+
+def build_for_this_host(layer: Path) -> None:
+    """For the emulator, which runs every function on the host's Python."""
+    _build(layer, [], sys.executable)
+
+
+def check_size(layer: Path) -> int:
+    size = sum(file.stat().st_size for file in layer.rglob("*") if file.is_file())
+    if size > LARGEST:
+        shutil.rmtree(layer)
+        raise SystemExit(f"The layer has {size / 1024**2:.0f} MB, and Lambda takes 250 MB unzipped.")
+    return size
+
+
+def _build(layer: Path, target: list[str], python: str | None) -> None:
+    shutil.rmtree(layer, ignore_errors=True)
+    packages = layer / "python"
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-warn-conflicts"]
+    wheels = ["--only-binary=:all:", "--no-binary=font-roboto"]  # which has no wheel, and nothing to compile
+    pinned = ["--no-deps", "--no-compile", f"--requirement={PINS}"]
+    if subprocess.run([*pip, *wheels, *pinned, *target, f"--target={packages}"]).returncode:
+        raise SystemExit(f"pip could not install {PINS} for the layer.")
+    shutil.rmtree(packages / "bin", ignore_errors=True)
+    shutil.copytree(PACKAGE, packages / "einvoice", ignore=_unused)
+    if python:
+        # Lambda's file system is read-only, and a zip loses the times by which Python would check the bytecode.
+        options = ["-q", "-j0", "--invalidation-mode=unchecked-hash", "-s", str(layer), "-p", "/opt"]
+        subprocess.run([python, "-W", "ignore", "-m", "compileall", *options, str(packages)], check=True)
+    print(f"{layer}: {check_size(layer) / 1024**2:.0f} MB of 250")
+
+
+def _unused(folder: str, names: list[str]) -> set[str]:
+    """By any function: the command line with its sandbox, and the compiler of the official rules."""
+    if Path(folder) == PACKAGE / "entrypoints":
+        return set(names) - _ENTRYPOINTS
+    return {"__pycache__", "compiler"} if Path(folder) == PACKAGE / "official" else {"__pycache__"}
+
+
+def _interpreter(runtime: str) -> str | None:
+    """Bytecode suits any platform, but only one version of Python. A version manager's shim may exist and fail."""
+    if runtime == "python{}.{}".format(*sys.version_info):
+        return sys.executable
+    found = shutil.which(runtime)
+    return found if found and subprocess.run([found, "-V"], capture_output=True).returncode == 0 else None
+
+
+if __name__ == "__main__":
+    build_for_lambda(ROOT / "build/layer")

@@ -1,0 +1,89 @@
+"""What template.yaml lets each function do, and what IAM asks for each call. Resources go by their logical IDs."""
+
+import re
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import NamedTuple
+
+from einvoice.entrypoints.sandbox.template import functions, resources
+
+_BUCKETS = {name.lower(): name for name in resources("AWS::S3::Bucket")}
+
+
+class Grant(NamedTuple):
+    policy: str  # the logical ID of the role or managed policy
+    action: str
+    resource: str
+
+    def allows(self, action, resource):
+        return fnmatchcase(action, self.action) and fnmatchcase(resource, self.resource)
+
+
+def listed(value):
+    return value if isinstance(value, list) else [value]
+
+
+def named(value):
+    """`!Sub ${Table.Arn}/index/*` is Table/index/*, and an ARN that is spelt out is its service and its resource."""
+    text = next(iter(value.values())) if isinstance(value, dict) else value
+    text = re.sub(r"^arn:\$\{AWS::Partition\}:(\w+):\$\{AWS::Region\}:\$\{AWS::AccountId\}", r"\1", text)
+    return re.sub(r"[${}]|\.Arn", "", text)
+
+
+def statements(policy):
+    """Without those under a condition of the template."""
+    return [each for each in policy["PolicyDocument"]["Statement"] if "Fn::If" not in each]
+
+
+@cache
+def grants(function):
+    name = named(functions()[function]["Role"])
+    role, managed = resources("AWS::IAM::Role")[name], resources("AWS::IAM::ManagedPolicy")
+    policies = [(name, each) for each in role["Policies"]]
+    policies += [(named(each), managed[named(each)]) for each in role["ManagedPolicyArns"]]
+    assert all(each.keys() == {"Effect", "Action", "Resource"} for _, found in policies for each in statements(found))
+    return [
+        Grant(source, action, named(resource))
+        for source, policy in policies
+        for statement in statements(policy)
+        if statement["Effect"] == "Allow"
+        for action in listed(statement["Action"])
+        for resource in listed(statement["Resource"])
+    ]
+
+
+def may(function, action, resource):
+    return any(grant.allows(action, resource) for grant in grants(function))
+
+
+def needs(service, operation, request):
+    """Pairs of action and resource, by AWS's Service Authorization Reference."""
+    match service:
+        case "dynamodb" if operation == "BatchGetItem":
+            return [("dynamodb:BatchGetItem", table) for table in request["RequestItems"]]
+        case "dynamodb":
+            index = f"/index/{request['IndexName']}" if "IndexName" in request else ""
+            return [(f"dynamodb:{operation}", request.get("TableName", "") + index)]
+        case "sqs":
+            return [(f"sqs:{operation.removesuffix('Batch')}", request.get("QueueUrl", "").rpartition("/")[2])]
+        case "s3":
+            return _s3(operation, request)
+        case "sns":
+            topic = request.get("TopicArn", "").rpartition(":")[2]
+            return [(f"sns:{operation}", topic), ("kms:GenerateDataKey", "TopicKey"), ("kms:Decrypt", "TopicKey")]
+        case "sesv2" if operation == "SendEmail":
+            used = ("ses:identity/sender", f"ses:configuration-set/{request['ConfigurationSetName']}")
+            return [(action, resource) for action in ("ses:SendEmail", "ses:SendRawEmail") for resource in used]
+        case "secretsmanager":
+            return [(f"secretsmanager:{operation}", f"secretsmanager:secret:{request.get('SecretId')}")]
+        case "ssm":
+            return [(f"ssm:{operation}", f"ssm:parameter{request.get('Name')}")]
+    return [(f"{service}:{operation}", "*")]
+
+
+def _s3(operation, request):
+    bucket = _BUCKETS.get(request.get("Bucket"))
+    action = "GetObjectVersion" if operation == "GetObject" and "VersionId" in request else operation
+    # Only a caller who may list the bucket learns that an object is missing, and the inbox relies on that.
+    listing = [("s3:ListBucket", bucket)] if (operation, bucket) == ("GetObject", "InboxBucket") else []
+    return [(f"s3:{action}", f"{bucket}/{request.get('Key')}"), *listing]

@@ -1,0 +1,44 @@
+import re
+import tomllib
+from importlib.metadata import requires
+
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from infra import layer
+
+COMMAND_LINE_ONLY = {"moto", "pyyaml", "rich", "typer"}
+
+
+def pins(name):
+    text = (layer.ROOT / "requirements" / name).read_text()
+    return dict(re.findall(r"^([\w.-]+)==(\S+)", text, re.MULTILINE))
+
+
+def needed(requirements):
+    found = set()
+    for each in map(Requirement, requirements):
+        if each.marker is None or each.marker.evaluate({"extra": "", "python_version": "3.11"}):
+            found |= {canonicalize_name(each.name)} | needed(requires(each.name) or ())
+    return found
+
+
+def test_layer_has_the_versions_that_the_tests_run_on():
+    assert pins("layer.txt").items() <= pins("dev.txt").items()
+
+
+def test_layer_has_all_that_the_package_needs_and_nothing_else():
+    declared = tomllib.loads((layer.ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    direct = [each for each in declared if Requirement(each).name not in COMMAND_LINE_ONLY]
+    assert set(pins("layer.txt")) == needed(direct)
+
+
+def test_layer_past_the_limit_fails_and_is_not_left_to_deploy(tmp_path):
+    packages = tmp_path / "layer/python"
+    packages.mkdir(parents=True)
+    with (packages / "large.so").open("wb") as file:
+        file.truncate(251 * 1024**2)
+    with pytest.raises(SystemExit, match="has 251 MB, and Lambda takes 250 MB"):
+        layer.check_size(packages.parent)
+    assert not packages.parent.exists()

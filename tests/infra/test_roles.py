@@ -1,0 +1,175 @@
+from contextlib import suppress
+from datetime import timedelta
+
+import pytest
+from msgspec.structs import replace
+
+from einvoice.domain.setup import Digivoice, Services, Smtp
+from einvoice.entrypoints import lambdas
+from einvoice.entrypoints.sandbox import OPERATOR
+from einvoice.entrypoints.sandbox.template import functions, routes
+from einvoice.entrypoints.starter import starter_setup
+from einvoice.entrypoints.starter.postings import message
+from tests import scenes
+from tests.infra import limits
+from tests.infra.function_url import url_event
+from tests.infra.policies import grants, may, named
+
+POLLING = ("sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes")
+
+
+def holders(action, resource):
+    return {function for function in functions() if may(function, action, resource)}
+
+
+def test_each_function_has_a_role_of_its_own():
+    assert len({named(function["Role"]) for function in functions().values()}) == len(functions())
+
+
+def test_only_stage_7_sends_mail_and_releases():
+    assert holders("ses:SendRawEmail", "ses:identity/example.com") == {"send"}
+    assert holders("s3:PutObjectRetention", "ArchiveBucket/documents/x") == {"send"}
+
+
+def test_no_function_deletes_or_has_a_wildcard():
+    for grant in (grant for function in functions() for grant in grants(function)):
+        assert grant.resource != "*"
+        assert "*" not in grant.action or grant.action in ("kms:GenerateDataKey*", "sqs:SendMessage*")
+        assert "Delete" not in grant.action or grant.action == "sqs:DeleteMessage"
+
+
+def test_each_folder_of_the_archive_has_its_own_writers():
+    stages = set(functions()) - {"intake", "sweeper", "feedback", "admin"}
+    assert holders("s3:PutObject", "ArchiveBucket/events/x") == {"intake", "sweeper", "admin"}
+    assert holders("s3:PutObject", "ArchiveBucket/setups/x") == {"admin"}
+    assert holders("s3:PutObject", "ArchiveBucket/documents/x") == stages
+
+
+def test_secrets_are_for_the_stages_that_log_in_and_under_the_prefix_only():
+    for action, prefix in (
+        ("secretsmanager:GetSecretValue", "secretsmanager:secret:"),
+        ("ssm:GetParameter", "ssm:parameter/"),
+    ):
+        assert holders(action, f"{prefix}einvoice/smtp") == {"generate", "send"}
+        assert holders(action, f"{prefix}database") == set()
+
+
+@pytest.mark.parametrize("route", routes(), ids=lambda route: route.queue)
+def test_lambda_may_poll_a_queue_for_its_function_alone(route):
+    assert all(holders(action, route.queue) == {route.function} for action in POLLING)
+
+
+def test_audit_notices_a_call_beyond_the_role_and_one_beyond_a_limit(box, audit, monkeypatch):
+    def overstep(stack, *_):
+        stack.queue("SEND").send("{}")
+        stack.queue("STAGE_DEAD_LETTERS").send("\uffff")
+
+    monkeypatch.setitem(lambdas.FUNCTIONS, "feedback", overstep)
+    box.invoke("feedback", {})
+    faults, audit.faults = audit.faults, set()
+    assert faults == {
+        "feedback: sqs.SendMessage, but its role lacks sqs:SendMessage on SendQueue",
+        "feedback: sqs.SendMessage, but a message is XML's characters, and not empty",
+    }
+
+
+@pytest.mark.parametrize(
+    ("service", "operation", "request_"),
+    [
+        ("sqs", "ChangeMessageVisibility", {"VisibilityTimeout": 12 * 3600}),
+        ("sqs", "SendMessageBatch", {"Entries": [{"MessageBody": "x" * 110_000}] * 10}),
+        ("dynamodb", "PutItem", {"Item": {"body": {"S": "ä" * 210_000}}}),
+        ("dynamodb", "PutItem", {"Item": {"number_key": {"S": "€" * 400}}}),
+        ("sns", "Publish", {"Subject": "two\nlines", "Message": "x"}),
+    ],
+)
+def test_limits_refuse_what_aws_refuses(service, operation, request_):
+    assert len(limits.broken(service, operation, request_, None)) == 1
+
+
+def test_every_grant_is_used(box, audit, monkeypatch):
+    """A grant that several roles share needs one user among them."""
+    administer(box)
+    fail_and_requeue(box)
+    sweep_what_is_left_behind(box, monkeypatch)
+    run_out_of_time(box, monkeypatch)
+    look_for_secrets(box)
+
+    by_lambda = {(route.function, action, route.queue) for route in routes() for action in POLLING}
+    by_lambda |= {("intake", action, "Logs") for action in ("logs:CreateLogStream", "logs:PutLogEvents")}
+    used = {grant for function, *call in audit.asked | by_lambda for grant in grants(function) if grant.allows(*call)}
+    assert {grant for function in functions() for grant in grants(function)} - used == set()
+
+
+def admin(box, method, path, body=None):
+    answer = box.invoke("admin", url_event(OPERATOR.who, method, f"/api{path}", body))
+    assert answer["statusCode"] == 200, answer["body"]
+
+
+def administer(box):
+    admin(box, "PUT", "/setup", starter_setup())
+    admin(box, "PUT", "/setup", starter_setup())
+    admin(box, "POST", "/pause")
+    box.post(message(scenes.invoice(unknown="x" * 1_100_000)))
+    box.settle()
+    admin(box, "POST", "/resume")
+    box.sweep()
+    box.settle()
+    admin(box, "GET", "/overview")
+    admin(box, "GET", f"/entries/{scenes.entry(box).id}/files/xml")
+    scenes.bounce(box, scenes.entry(box).mail, scenes.CUSTOMER)
+
+
+def fail_and_requeue(box):
+    """The second run finds its artifact in the archive, and the repeated message its own bytes."""
+    box.post(message(scenes.invoice("RE-2")))
+    with scenes.failing(box, "s3", "PutObject", scenes.aws_error("InvalidRequest"), function="generate"):
+        box.settle()
+    failed = scenes.entry(box, "RE-2")
+    admin(box, "POST", f"/entries/{failed.id}/requeue", {"epoch": failed.epoch})
+    box.post(b"no event")
+    box.post(b"no event")
+    box.settle()
+
+
+def sweep_what_is_left_behind(box, monkeypatch):
+    """A worker crashes in each stage in turn, until the sweeper gives the document up."""
+    box.stack.queue("INGRESS_DEAD_LETTERS").send("{}")
+    box.stack.queue("FEEDBACK_DEAD_LETTERS").send("{}")
+    box.push_setup(scenes.setup_with(pipeline={"max_attempts": 7}))
+    box.post(message(scenes.invoice("RE-3")))
+    crashed = set()
+
+    def crash_once():
+        if box.running not in crashed:
+            crashed.add(box.running)
+            raise scenes.Crash
+
+    with monkeypatch.context() as patch:
+        work = box.stack.work
+        patch.setattr(box.stack, "work", lambda stage: lambda job: crash_once() or work(stage)(job))
+        while scenes.entry(box, "RE-3") is None or scenes.entry(box, "RE-3").status.is_open:
+            with suppress(scenes.Crash):
+                box.drain()
+                if (due := scenes.entry(box, "RE-3").due_at) is not None:
+                    box.clock.now = max(box.clock(), due)
+                box.sweep()
+    box.settle()
+
+
+def run_out_of_time(box, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(lambdas, "RESERVE", timedelta(hours=1))
+        box.sweep()
+        for route in box.routes:
+            if route.function != "sweeper":
+                box.stack.client("sqs").send_message(QueueUrl=route.queue, MessageBody="{}")
+                box.deliver(route, box.receive(route))
+
+
+def look_for_secrets(box):
+    """Neither exists, so neither service is called."""
+    smtp = Smtp(host="127.0.0.1", user="stack", password_secret="/einvoice/smtp")
+    services = Services(smtp=smtp, digivoice=Digivoice(url="https://127.0.0.1", token_secret="einvoice/digivoice"))
+    box.push_setup(replace(starter_setup(), services=services), with_services=True)
+    assert all("cannot be read" in box.invoke(stage, {"probe": True})["problem"] for stage in ("generate", "send"))

@@ -1,0 +1,122 @@
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+
+from einvoice.adapters import entries
+from einvoice.adapters.table import Index
+from einvoice.domain.schedule import LEASE, SWEEPS
+from einvoice.domain.terms import Stage
+from einvoice.entrypoints import lambdas
+from einvoice.entrypoints.sandbox.template import functions, resources, routes, template
+from einvoice.services.sweep import MOST_LEGS
+from tests.infra.cloudwatch import SWEEPER, WATCH, times_of
+from tests.infra.policies import listed, named, statements
+
+QUEUES = resources("AWS::SQS::Queue")
+TIMEOUTS = {name: timedelta(seconds=function["Timeout"]) for name, function in functions().items()}
+GUARDED = {
+    "AWS::S3::Bucket": ("AWS::S3::BucketPolicy", "Bucket"),
+    "AWS::SQS::Queue": ("AWS::SQS::QueuePolicy", "Queues"),
+    "AWS::SNS::Topic": ("AWS::SNS::TopicPolicy", "Topics"),
+}
+
+
+def test_template_code_and_folders_name_the_same_functions():
+    folders = {handler.parent.name for handler in Path(__file__).parents[2].glob("functions/*/handler.py")}
+    assert set(functions()) == set(lambdas.FUNCTIONS) == folders
+
+
+def test_lease_outlasts_every_function():
+    assert max(TIMEOUTS.values()) < LEASE
+
+
+def test_every_function_has_time_left_beside_the_reserve():
+    assert min(TIMEOUTS.values()) >= lambdas.RESERVE + timedelta(minutes=1)
+
+
+@pytest.mark.parametrize("route", routes(), ids=lambda route: route.queue)
+def test_message_stays_hidden_for_six_time_outs(route):
+    assert timedelta(seconds=QUEUES[route.queue]["VisibilityTimeout"]) >= 6 * TIMEOUTS[route.function]
+
+
+def test_waiting_never_makes_a_dead_letter():
+    policies = [queue["RedrivePolicy"] for queue in QUEUES.values() if "RedrivePolicy" in queue]
+    counts = [each["maxReceiveCount"] for each in policies if named(each["deadLetterTargetArn"]) == "StageDeadLetters"]
+    assert len(counts) == len(Stage)
+    assert min(counts) > lambdas.MOST_WAITS
+
+
+def test_sweep_reads_each_dead_letter_once_and_finds_them_all():
+    for queue in (queue for name, queue in QUEUES.items() if name.endswith("DeadLetters")):
+        assert timedelta(seconds=queue["VisibilityTimeout"]) >= TIMEOUTS["sweeper"]
+        assert queue["ReceiveMessageWaitTimeSeconds"] > 0
+
+
+def test_batches_report_their_failures_singly():
+    events = (event for function in functions().values() for event in function.get("Events", {}).values())
+    for trigger in (event["Properties"] for event in events if event["Type"] == "SQS"):
+        assert trigger["BatchSize"] == 1 or trigger["FunctionResponseTypes"] == ["ReportBatchItemFailures"]
+
+
+def test_longest_chain_of_invocations_is_no_loop_to_lambda():
+    assert MOST_LEGS + len(Stage) < 16
+
+
+def test_schedules_are_the_calendar_of_the_code():
+    assert sorted(time for schedule in SWEEPER for time in times_of(schedule)) == list(SWEEPS)
+    for schedule in (*SWEEPER, WATCH):
+        assert schedule["ScheduleExpressionTimezone"] == {"Ref": "TimeZone"}
+        assert schedule["GroupName"] == {"Ref": "ScheduleGroup"}
+
+
+def test_table_has_the_indexes_of_the_code():
+    indexes = resources("AWS::DynamoDB::Table")["Table"]["GlobalSecondaryIndexes"]
+    declared = {Index(each["IndexName"], *(key["AttributeName"] for key in each["KeySchema"])) for each in indexes}
+    assert declared == {value for value in vars(entries).values() if isinstance(value, Index)}
+
+
+def test_variables_fit_into_4_kb_with_the_longest_names():
+    longest = dict.fromkeys(QUEUES, len("https://sqs.ap-southeast-1.amazonaws.com/123456789012/") + 80)
+    longest |= {"Operators": template()["Parameters"]["Operators"]["MaxLength"], "BookkeeperTopic": 150}
+    variables = template()["Globals"]["Function"]["Environment"]["Variables"]
+    assert sum(len(f'"{name}":"",') + longest.get(value["Ref"], 64) for name, value in variables.items()) <= 4096
+
+
+@pytest.mark.parametrize("kind", GUARDED)
+def test_each_resource_has_one_policy_and_that_demands_tls(kind):
+    """A second policy on a queue, topic or bucket would replace the first."""
+    policy_kind, target = GUARDED[kind]
+    policies = resources(policy_kind).values()
+    assert sorted(named(each) for policy in policies for each in listed(policy[target])) == sorted(resources(kind))
+    for policy in policies:
+        tls = statements(policy)[0]
+        assert (tls["Effect"], tls["Condition"]) == ("Deny", {"Bool": {"aws:SecureTransport": "false"}})
+        assert all(each["Principal"] != "*" for each in statements(policy) if each["Effect"] == "Allow")
+
+
+def test_everything_at_rest_is_encrypted_and_private():
+    assert all(queue["SqsManagedSseEnabled"] for queue in QUEUES.values())
+    assert all(topic["KmsMasterKeyId"] for topic in resources("AWS::SNS::Topic").values())
+    for bucket in resources("AWS::S3::Bucket").values():
+        assert bucket["BucketEncryption"]
+        assert list(bucket["PublicAccessBlockConfiguration"].values()) == [True] * 4
+
+
+@pytest.mark.parametrize("name", ["Table", "ArchiveBucket", "ArchiveBucketPolicy"])
+def test_deleting_the_stack_keeps_the_evidence(name):
+    resource = template()["Resources"][name]
+    assert resource["DeletionPolicy"] == resource["UpdateReplacePolicy"] == "Retain"
+
+
+def test_inbox_outlasts_the_queues_that_point_into_it():
+    (rule,) = resources("AWS::S3::Bucket")["InboxBucket"]["LifecycleConfiguration"]["Rules"]
+    waiting = sum(QUEUES[name]["MessageRetentionPeriod"] for name in ("IngressQueue", "IngressDeadLetters"))
+    assert timedelta(days=rule["ExpirationInDays"]) > timedelta(seconds=waiting)
+
+
+def test_nobody_is_let_invoke_the_admin_function_but_through_its_url():
+    policies = resources("AWS::IAM::ManagedPolicy").values()
+    found = [each for policy in policies for each in statements(policy) if each["Action"] == "lambda:InvokeFunction"]
+    assert [each["Condition"] for each in found] == [{"Bool": {"lambda:InvokedViaFunctionUrl": "true"}}] * 2
+    assert functions()["admin"]["FunctionUrlConfig"] == {"AuthType": "AWS_IAM"}

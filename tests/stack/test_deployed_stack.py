@@ -1,0 +1,121 @@
+import json
+import subprocess
+import sys
+from base64 import b64decode
+from datetime import UTC, datetime
+
+import pytest
+from botocore.exceptions import ClientError
+from typer.testing import CliRunner
+
+from einvoice.entrypoints.cli import app
+from einvoice.entrypoints.remote import Remote
+from einvoice.entrypoints.starter import starter_setup
+from einvoice.entrypoints.starter.postings import message, posting
+from tests.scenes import CUSTOMER, UNKNOWN_UNIT, setup_with
+
+TODAY = datetime.now(UTC).date()
+
+
+@pytest.fixture(scope="module")
+def erp(deployed):
+    """Has the sender's policy and no other. The stack has its setup, and SES knows the sender."""
+    deployed.api("PUT", "/setup", starter_setup())
+    deployed.deployment.client("sesv2").create_email_identity(EmailIdentity="lindenhof.example.com")
+    return Remote(deployed.user("erp", "SenderPolicy"), deployed.outputs)
+
+
+@pytest.fixture
+def post(deployed, erp):
+    def post(*events):
+        for event in events:
+            erp.submit(message(event))
+        deployed.holds("IngressQueue", 0)
+        deployed.sweep()
+
+    return post
+
+
+def mails_of(deployed, number):
+    return [mail for mail in deployed.emulator.mails() if number in mail["Subject"]]
+
+
+def test_posted_invoices_are_mailed_once_each(deployed, post):
+    repeat = posting("RE-100", TODAY, eventId="again")
+    too_large_for_sqs = posting("RE-102", TODAY, ignored="x" * 1_100_000)
+    post(posting("RE-100", TODAY), repeat, posting("RE-101", TODAY, partner="K200"), too_large_for_sqs)
+
+    sent = [deployed.reaches(number, "Sent") for number in ("RE-100", "RE-101", "RE-102")]
+    assert [each["format"] for each in sent] == ["zugferd", "xrechnung-ubl", "zugferd"]
+    for document in sent:
+        (mail,) = mails_of(deployed, document["number"])
+        assert (mail["MessageId"], mail["To"]) == (document["messageId"], document["recipients"])
+    download = deployed.admin("GET", sent[0]["files"]["pdf"]["path"])
+    assert b64decode(download["body"]).startswith(b"%PDF-")
+
+
+def test_failed_invoice_is_a_dead_letter_until_it_is_requeued_and_sent(deployed, post):
+    post(posting("RE-200", TODAY, UNKNOWN_UNIT))
+    failed = deployed.reaches("RE-200", "Failed")
+    assert [finding["rule"] for finding in failed["findings"]] == ["BUS-UNIT"]
+    deployed.holds("StageDeadLetters", 1)
+    assert mails_of(deployed, "RE-200") == []
+
+    deployed.api("PUT", "/setup", setup_with(units={"ROLLE": "XRO", "KANISTER": "XCI"}))
+    deployed.api("POST", f"/entries/{failed['id']}/requeue", {"epoch": failed["epoch"]})
+    deployed.sweep()
+    deployed.reaches("RE-200", "Sent")
+    assert len(mails_of(deployed, "RE-200")) == 1
+    deployed.holds("StageDeadLetters", 0)
+
+
+def test_bounce_on_the_topic_fails_its_invoice_and_the_sweep_announces_that(deployed, post):
+    post(posting("RE-300", TODAY))
+    entry = deployed.deployment.stack.entries.get(deployed.reaches("RE-300", "Sent")["id"])
+    tags = {"entry": [entry.id], "mail": [entry.mail.tag]}
+    event = {
+        "eventType": "Bounce",
+        "mail": {"messageId": entry.mail.message_id, "destination": [CUSTOMER], "tags": tags},
+        "bounce": {"bounceType": "Permanent", "bouncedRecipients": [{"emailAddress": CUSTOMER}]},
+    }
+    topic = deployed.deployment.resources("AWS::SNS::Topic")["MailEventTopic"]
+    deployed.deployment.client("sns").publish(TopicArn=topic, Message=json.dumps(event))
+    assert deployed.reaches("RE-300", "Failed")["reason"] == "bounced"
+
+    deployed.sweep()
+    assert deployed.deployment.stack.entries.get(entry.id).due_at is None
+
+
+def test_pointer_at_nothing_is_parked(deployed, post):
+    post({"s3": {"bucket": deployed.outputs["InboxBucket"], "key": "missing.json"}})
+    assert [each["outcome"] for each in deployed.api("GET", "/parked")["parked"]] == ["unreadable"]
+
+
+def test_reader_sees_the_page_and_may_not_act(deployed):
+    reader = "arn:aws:iam::000000000000:user/reader"
+    assert deployed.admin("GET", "/", caller=reader)["statusCode"] == 200
+    assert deployed.admin("POST", "/api/pause", caller=reader)["statusCode"] == 403
+    assert deployed.admin("GET", "/api/overview", caller=None)["statusCode"] == 403
+
+
+def test_ready_policies_allow_nothing_more(deployed, erp):
+    with pytest.raises(ClientError, match="AccessDenied"):
+        erp.session.client("sqs").receive_message(QueueUrl=deployed.outputs["IngressQueueUrl"])
+    with pytest.raises(ClientError, match="AccessDenied"):
+        deployed.invoke("Admin", {}, deployed.user("operator", "OperatorPolicy"))
+
+
+def test_doctor_finds_the_stack_ready(deployed, erp):
+    result = CliRunner().invoke(app, ["doctor", "--stack", deployed.deployment.name, "--json"])
+    found = {each["subject"]: each["result"] for each in json.loads(result.stdout)}
+    assert result.exit_code == 0, result.output
+    assert found["Setup"] == found["Object Lock"] == found["Schedule"] == found["Queues"] == "ok"
+
+
+def test_layer_imports_with_nothing_but_the_standard_library(project):
+    """The emulator's functions also see the emulator's own packages, which could hide one that the layer lacks."""
+    everything = (
+        "import pkgutil, sys; sys.path.insert(0, sys.argv[1]); import einvoice;"
+        "[__import__(each.name) for each in pkgutil.walk_packages(einvoice.__path__, 'einvoice.')]"
+    )
+    subprocess.run([sys.executable, "-I", "-S", "-c", everything, project / "build/layer/python"], check=True)
