@@ -63,7 +63,17 @@ def with_vat(amount, *, rate=19, code="VOLL", **options):
             "document.billToAddressLine1",
         ),
         (posted(document={"billToCountry": "Deutschland"}), "BUS-COUNTRY", "document.billToCountry"),
-        (posted(document=address("shipTo", post_code="")), "BUS-ADDRESS", "document.shipToPostCode"),
+        (posted(document=address("billTo", post_code="")), "BUS-ADDRESS", "document.billToPostCode"),
+        (
+            posted(line(rate=0), partner="WIEN", document=address("shipTo", "Wien", "", "AT")),
+            "BUS-ADDRESS",
+            "document.shipToPostCode",
+        ),
+        (
+            posted(document={"currencyCode": "USD"}, extras={"taxAmountInLocalCurrency": 0}),
+            "BUS-LOCAL-VAT",
+            "extras.taxAmountInLocalCurrency",
+        ),
         (
             posted(**SOLO, extras={"format": "xrechnung-ubl", "buyerReference": "B"}),
             "BUS-SELLER-CONTACT",

@@ -143,3 +143,12 @@ print(preparation.business_findings(), preparation.model_findings(), {"lxml", "s
 """
     command = [sys.executable, "-c", script, encoded(posted()), msgspec.json.encode(setup())]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "() () set()\n"
+
+
+def test_white_space_before_the_declaration_of_a_finished_invoice_is_dropped():
+    assert prepared(finished("\r\n  " + xml())).artifact.original == xml().encode()
+
+
+@pytest.mark.parametrize(("kind", "from_buyer"), [("purchaseCreditMemo", True), ("salesCreditMemo", False)])
+def test_a_self_billed_file_is_the_buyers_letter(kind, from_buyer):
+    assert Preparation.of_xml(xml(kind=kind).encode(), None).artifact().letterhead.from_buyer is from_buyer

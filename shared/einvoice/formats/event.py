@@ -62,6 +62,7 @@ RESEND_RECIPIENT = Rule(
 )
 
 _DECLARED_ENCODING = re.compile(r"""\A(\ufeff?<\?xml\s[^>]*?encoding\s*=\s*["'])(?!(?i:utf-8)["'])[^"'>]*""")
+_INDENTATION = re.compile(r"\A[ \t\r\n]++(?=<\?xml\s)")
 _DECLARATION = re.compile(rb"\A(\xef\xbb\xbf)?(<\?xml\s[^>]*>)?")
 
 
@@ -110,9 +111,11 @@ def read_event(message: dict[str, Any]) -> Event:
 
 
 def xml_bytes(message: dict[str, Any]) -> bytes | None:
-    """An `xml` event's invoice in UTF-8. Only a declaration that names another encoding is touched."""
+    """An `xml` event's invoice in UTF-8. Only its declaration is touched, which must come first and say so."""
     xml = message.get("xml")
-    return None if xml is None or is_blank(xml) else _DECLARED_ENCODING.sub(r"\1UTF-8", xml, count=1).encode()
+    if xml is None or is_blank(xml):
+        return None
+    return _DECLARED_ENCODING.sub(r"\1UTF-8", _INDENTATION.sub("", xml, count=1), count=1).encode()
 
 
 def digests(event: Event) -> Digests:

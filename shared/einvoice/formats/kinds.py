@@ -58,7 +58,8 @@ _ZERO_GUID = "00000000-0000-0000-0000-000000000000"
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _ODATA_ESCAPE = re.compile("_x(00[2-7][0-9A-F])_", re.IGNORECASE)
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
-_GROUPED_NUMBER = re.compile(r"[+-]?([1-9]\d{0,2}\.\d{3}|[\d.]*,[\d.,]*|\d+(\.\d{3}){2,})", re.ASCII)
+_THOUSANDTHS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}", re.ASCII)  # or, to a German, thousands
+_GROUPED_NUMBER = re.compile(rf"{_THOUSANDTHS.pattern}|[+-]?([\d.]*,[\d.,]*|\d+(\.\d{{3}}){{2,}})", re.ASCII)
 _DAY = re.compile(r"(\d{4}-\d\d-\d\d)([T ]00:00(:00(\.0+)?)?(Z|[+-]\d\d:\d\d)?)?", re.ASCII)
 
 
@@ -186,6 +187,15 @@ def _read_measure(value: object) -> Decimal | None:
     return Decimal(f"{number:f}")
 
 
+def as_thousandths(value: object) -> Decimal | None:
+    """A text such as "1.234" with its point taken for the decimal one, for whoever can rule out thousands."""
+    return Decimal(value) if type(value) is str and _THOUSANDTHS.fullmatch(value.strip()) else None
+
+
+def _read_percent(value: object) -> Decimal | None:
+    return _read_measure(as_thousandths(value) or value)
+
+
 def _read_whole(value: object) -> int | None:
     number = _read_decimal(value)
     if number is not None and number != number.to_integral_value():
@@ -256,6 +266,7 @@ CODE = Kind(read=_read_code, schema=_STRING)
 OPTION = Kind(read=_read_option, schema=_STRING)
 AMOUNT = Kind(read=_read_amount, schema=_NUMBER)
 MEASURE = Kind(read=_read_measure, schema=_NUMBER)
+PERCENT = Kind(read=_read_percent, schema=_NUMBER)
 WHOLE = Kind(read=_read_whole, schema={"type": "integer"})
 DAY = Kind(read=_read_day, schema=_STRING | {"format": "date"})
 FLAG = Kind(read=_read_flag, schema={"type": "boolean"})

@@ -2,16 +2,14 @@
 
 from decimal import Decimal
 
+from einvoice.formats.business_central.prices import IN_WHOLE_UNITS
 from einvoice.formats.kinds import CENT
 
 KOSIT_LIMIT = Decimal(1)
 BY_HAND = Decimal("0.05")  # the ERP lets a bookkeeper adjust VAT by a few cents
 
-# Those without a minor unit in ISO 4217, and those whose minor unit is out of use.
-_IN_WHOLE_UNITS = frozenset("BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX VND VUV XAF XOF XPF HUF IDR TWD".split())  # noqa: SIM905
-
 
 def rounding_allowance(lines: int, amount: Decimal, currency: str | None) -> Decimal:
     """Up to a cent a line, where VAT is taken out of gross prices. Some currencies round it to whole units."""
-    whole = currency in _IN_WHOLE_UNITS and amount == amount.to_integral_value()
+    whole = currency in IN_WHOLE_UNITS and amount == amount.to_integral_value()
     return KOSIT_LIMIT if whole else CENT * (lines + 1)

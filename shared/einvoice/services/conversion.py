@@ -48,7 +48,8 @@ def _preparation(
     raw: bytes, setup: Setup | None, wanted: Format | None, today: date
 ) -> tuple[Preparation, DocumentKey | None]:
     if b"<" in raw[:4] or raw[:1024].removeprefix(BOM_UTF8).lstrip().startswith((b"<", b"%PDF-")):
-        return Preparation.of_xml(invoice_xml(raw), wanted), None
+        xml = invoice_xml(raw)
+        return Preparation.of_xml(xml, wanted, from_pdf=xml != raw), None
     event = read_event(read_message(raw))
     if event.type is EventType.RESEND:
         raise UnreadableError(NOTHING_TO_CONVERT.finding("eventType"))

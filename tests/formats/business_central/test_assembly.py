@@ -1,3 +1,4 @@
+import json
 from datetime import date
 from decimal import Decimal as D  # noqa: N817
 
@@ -6,8 +7,20 @@ import pytest
 from einvoice.domain.invoice import Account, Address, Attachment, DirectDebit, Identifier, Note, Payment, Period, Totals
 from einvoice.domain.terms import Format
 from einvoice.formats.business_central.units import ERP_UNITS
+from einvoice.formats.event import digests
 from einvoice.official.codes import code_list
-from tests.rules.postings import LINES, address, comment, line, official_objections, posted, prepared, rounding
+from tests.rules.postings import (
+    LINES,
+    address,
+    comment,
+    encoded,
+    event_of,
+    line,
+    official_objections,
+    posted,
+    prepared,
+    rounding,
+)
 
 TERMS = {"displayName": "30 Tage netto", "discountDateCalculation": "2W", "discountPercent": D("2.5")}
 VIENNA = address("billTo", "Wien", "1010", "AT") | address("sellTo", "Wien", "1010", "AT")
@@ -354,3 +367,61 @@ def test_a_payment_in_advance_is_deducted_once():
 def test_attachments_are_embedded_with_their_type():
     (made,) = invoice(extras={"attachments": [{"fileName": "Zeit.CSV", "content": "YTti\r\nCg=="}]}).attachments
     assert made == Attachment(reference="Zeit.CSV", content=b"a;b\n", mime_type="text/csv", file_name="Zeit.CSV")
+
+
+def test_a_delivery_address_that_xrechnung_would_refuse_becomes_a_note():
+    event = posted(document=address("shipTo", "Hagen", "", street="Baustelle A45") | {"shipToName": "Los 4"})
+    result = prepared(event)
+    assert result.warnings == [("BUS-DELIVERY-ADDRESS", "document.shipToPostCode")]
+    assert (result.invoice.delivery.name, result.invoice.delivery.address) == ("Los 4", None)
+    assert result.invoice.notes == (Note(text="Lieferanschrift: Baustelle A45, Hagen, DE"),)
+    assert prepared(event, "zugferd").invoice.delivery.address.city == "Hagen"
+    assert official_objections(event) == set()
+
+
+def test_a_ship_to_name_without_an_address_is_kept():
+    assert invoice(document={"shipToName": "Tor 3"}).delivery.name == "Tor 3"
+
+
+@pytest.mark.parametrize("fields", [{"lineType": "_x0020_", "lineObjectNumber": "MD"}, {"lineType": "Item"}])
+@pytest.mark.parametrize("rate", [0, 19])
+def test_a_standard_text_and_text_in_an_unused_line_are_comments(fields, rate):
+    made = invoice(line(), comment("Montags zu", taxPercent=D(rate), **fields), comment("", **fields))
+    assert (len(made.lines), made.notes) == (1, (Note(text="Montags zu"),))
+
+
+def test_an_invoice_discount_needs_no_allocation_on_the_lines():
+    result = prepared(posted(line(invoiceDiscountAllocation=None), discount=10))
+    assert (result.findings, result.invoice.totals.allowances, result.invoice.totals.due) == ((), 10, D("107.10"))
+
+
+@pytest.mark.parametrize("gross", [False, True])
+def test_numbers_as_text_with_three_decimals_are_settled_by_the_amount(gross):
+    clean = posted(line("41.250", "1.859", "19.000", discountPercent=D("2.125")), gross=gross)
+    spelled = json.loads(encoded(clean), parse_float=str)
+    assert prepared(spelled).invoice == prepared(clean).invoice
+    assert digests(event_of(spelled)) == digests(event_of(clean))
+
+
+def test_a_quantity_whose_amount_shows_thousands_is_not_taken_for_thousandths():
+    event = posted(line(1250, "2"))
+    event["document"]["salesInvoiceLines"][0]["quantity"] = "1.250"
+    assert prepared(event).errors == [("SRC-AMBIGUOUS-NUMBER", f"{LINES}[0].quantity")]
+
+
+def test_gross_prices_in_whole_yen_give_their_line_amount():
+    amounts = {"amountExcludingTax": 5039, "netAmount": 5039, "netTaxAmount": 958, "netAmountIncludingTax": 5997}
+    yen = {"document": {"currencyCode": "JPY"}, "extras": {"taxAmountInLocalCurrency": 6}}
+    event = posted(line(3, "1999", **amounts), gross=True, **yen)
+    assert (prepared(event).findings, prepared(event).invoice.lines[0].price) == ((), D("1679.667"))
+    assert official_objections(event) == set()
+
+
+@pytest.mark.parametrize("prepaid", [119, 200])
+def test_no_cash_discount_is_offered_where_nothing_is_due(prepaid):
+    assert invoice(paymentTerms=TERMS, extras={"prepaidAmount": prepaid}).payment_terms == "30 Tage netto"
+
+
+def test_a_self_billed_381_says_in_words_that_it_is_self_billed():
+    made = invoice(kind="purchaseCreditMemo", company="SOLO")
+    assert (made.type_code, made.notes) == ("381", (Note(text="Gutschrift: vom Leistungsempfänger ausgestellt."),))

@@ -203,3 +203,9 @@ def test_missing_glyphs_get_a_stand_in_and_one_warning():
 
     assert "Tee \ufffd \ufffd" in text_of(subject)
     assert (finding.rule, finding.severity, finding.value) == ("PDF-GLYPH", "Warning", "茶 (U+8336), 🍵 (U+1F375)")
+
+
+def test_an_overpaid_invoice_shows_a_credit_balance():
+    totals = replace(INVOICE.totals, prepaid=INVOICE.totals.gross + 5, due=Decimal(-5))
+
+    assert squeezed("Guthaben -5,00 €") in squeezed(text_of(artifact(replace(INVOICE, totals=totals))))

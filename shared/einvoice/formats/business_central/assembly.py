@@ -18,6 +18,8 @@ _ITEM_TYPES = ("Item", "Resource")  # the number of an account, asset or charge 
 
 _LINE_DISCOUNT = Text(de="Rabatt", en="Discount")
 _INVOICE_DISCOUNT = Text(de="Rechnungsrabatt", en="Invoice discount")
+_DELIVER_TO = Text(de="Lieferanschrift: {}", en="Deliver to: {}")
+_SELF_BILLED = Text(de="Gutschrift: vom Leistungsempfänger ausgestellt.", en="Self-billing (Gutschrift).")
 _VENDORS_NUMBER = Text(de="Belegnummer des Lieferanten: {}", en="Vendor's document number: {}")
 
 
@@ -70,7 +72,7 @@ def _line(posting: Posting, billed: BilledLine, position: int) -> Line:
     amount, quantity, price, discount = posting.line_amount(line), line.quantity, line.unit_price, line.discount_amount
     if posting.header.prices_include_tax and line.tax_percent:
         discount = cents(without_vat(discount, line.tax_percent))
-        price = net_price(price, line.tax_percent, quantity, amount + discount)
+        price = net_price(price, line.tax_percent, quantity, amount + discount, posting.currency)
     if price < 0:  # BR-27
         quantity = -quantity
     category = billed.treatment.category if billed.treatment else None
@@ -128,7 +130,7 @@ def _totals(posting: Posting, lines: tuple[Line, ...], allowances: tuple[Adjustm
         gross=header.total_amount_including_tax - rounding,
         prepaid=extras.prepaid_amount or None,
         rounding=rounding or None,
-        due=header.total_amount_including_tax - extras.prepaid_amount,
+        due=posting.amount_due,
     )
 
 
@@ -139,7 +141,13 @@ def _notes(posting: Posting) -> Iterator[Note]:
     for group in posting.vat_groups:
         if group.category not in WITH_REASON and (reason := group.reason(posting.language)):
             yield Note(text=reason, subject="TXD")  # UNTDID 4451: tax declaration
+    if posting.delivery_is_a_note and posting.delivery_address:
+        place = posting.delivery_address.address
+        parts = (place.line1, place.line2, place.post_code, place.city, place.subdivision, place.country)
+        yield Note(text=_DELIVER_TO[posting.language].format(", ".join(filter(None, parts))))
     if posting.type.is_purchase:
+        if posting.company.self_billing_type == 381:  # nothing else then says what § 14 (4) no. 10 UStG wants said
+            yield Note(text=_SELF_BILLED[posting.language])
         if number := posting.header.vendor_credit_memo_number:
             yield Note(text=_VENDORS_NUMBER[posting.language].format(number))
         if legal := parties.legal_information(posting):  # BT-33 is the seller's, and the company is the buyer here

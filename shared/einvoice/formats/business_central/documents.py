@@ -9,10 +9,24 @@ from msgspec.structs import replace
 
 from einvoice.domain.finding import Remedy
 from einvoice.domain.terms import DocumentType
-from einvoice.formats.kinds import ADDRESSES, AMOUNT, CODE, DAY, FLAG, MEASURE, NAME, OPTION, TEXT, ZERO
+from einvoice.formats.kinds import (
+    ADDRESSES,
+    AMOUNT,
+    CODE,
+    DAY,
+    FLAG,
+    MEASURE,
+    NAME,
+    OPTION,
+    PERCENT,
+    TEXT,
+    ZERO,
+    as_thousandths,
+)
 from einvoice.formats.shapes import MISSING, Mark, Record, Shape, single
 
 MOST_LINES = 20_000
+_NEAR = Decimal("1.5")  # as a factor; a gross price is above its net amount by the VAT
 
 _Text = Annotated[str | None, TEXT]
 _Code = Annotated[str | None, CODE]
@@ -94,10 +108,10 @@ class PostedLine(Record):
     quantity: _Measure = ZERO
     unit_price: _Measure = ZERO
     discount_amount: Annotated[Decimal, AMOUNT] = ZERO
-    discount_percent: Annotated[Decimal, MEASURE] = ZERO
+    discount_percent: Annotated[Decimal, PERCENT] = ZERO
     amount_excluding_tax: _Amount = ZERO
     tax_code: _Code = None
-    tax_percent: _Measure = ZERO
+    tax_percent: Annotated[Decimal, PERCENT, Mark.REQUIRED] = ZERO
     total_tax_amount: Annotated[Decimal, AMOUNT] = ZERO
     amount_including_tax: Annotated[Decimal, AMOUNT] = ZERO
     invoice_discount_allocation: Annotated[Decimal, AMOUNT] = ZERO
@@ -119,7 +133,8 @@ class PostedLine(Record):
         """A line that bears an amount is never a mere comment, whatever its type says."""
         if self.line_type == "Comment":
             return not (self.amount_excluding_tax or self.net_amount or self.net_tax_amount)
-        return self.line_type is None and self.is_empty and not self.line_object_number
+        # A standard text has a number and no type. Text typed into a new line has the default type and no number.
+        return self.is_empty and not self.unit_price and not (self.line_type and self.line_object_number)
 
 
 class CustomerCard(Record):
@@ -135,7 +150,7 @@ class CustomerCard(Record):
 class PaymentTerms(Record):
     display_name: _Text = None
     discount_date_calculation: _Code = None
-    discount_percent: Annotated[Decimal, MEASURE] = ZERO
+    discount_percent: Annotated[Decimal, PERCENT] = ZERO
 
 
 CUSTOMER = Shape(CustomerCard, Remedy.NEW_EVENT)
@@ -158,7 +173,7 @@ class DocumentShape:
         document = single(message.get("document"))
         source = document.get(self.lines_key) if isinstance(document, dict) else None
         lines = self.line.read_all(source, f"document.{self.lines_key}", MOST_LINES)
-        return tuple([_excused(line) if line.faults and line.line_type == "Comment" else line for line in lines])
+        return tuple([_excused(_settled(line)) if line.faults else line for line in lines])
 
     def _respell(self, key: str) -> str:
         if self._type.is_credit_memo and key == "invoiceDate":
@@ -182,8 +197,20 @@ def read_payment_terms(message: dict[str, Any]) -> PaymentTerms:
     return PAYMENT_TERMS.read(single(message.get("paymentTerms")), "paymentTerms")
 
 
+def _settled(line: PostedLine) -> PostedLine:
+    """The two readings of a quantity or price of "1.234" are a thousandfold apart, so the amount tells them apart."""
+    doubtful = (name for name in ("quantity", "unit_price") if name in line.faults)
+    readings = {name: number for name in doubtful if (number := as_thousandths(line.faults[name].value))}
+    if not readings:
+        return line
+    faults = {name: fault for name, fault in line.faults.items() if name not in readings}
+    settled = replace(line, faults=faults, **readings)
+    extended, posted = settled.quantity * settled.unit_price, line.amount_excluding_tax + line.discount_amount
+    return settled if extended and 1 / _NEAR <= posted / extended <= _NEAR else line
+
+
 def _excused(line: PostedLine) -> PostedLine:
     """A comment needs no figures."""
-    if not line.is_comment:
+    if line.line_type != "Comment" or not line.is_comment:
         return line
     return replace(line, faults={name: fault for name, fault in line.faults.items() if fault.rule != MISSING.id})

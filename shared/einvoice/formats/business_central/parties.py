@@ -30,13 +30,14 @@ def legal_information(posting: Posting) -> str | None:
 
 
 def delivery(posting: Posting) -> Delivery | None:
-    header, place = posting.header, posting.delivery_address
+    header, place, day = posting.header, posting.delivery_address, posting.delivery_date
+    name, address = None if posting.type.is_purchase else header.ship_to_name, None
     if place:
-        name = header.ship_to_name if place.block == "ship_to" else header.customer_name
-        return Delivery(name=name, day=posting.delivery_date, address=place.address)
-    if "K" in posting.categories:  # BR-IC-12 wants a destination
-        return Delivery(day=posting.delivery_date, address=seller_and_buyer(posting)[1].address)
-    return Delivery(day=posting.delivery_date) if posting.delivery_date else None
+        name = name or (header.customer_name if place.block == "sell_to" else None)
+        address = None if posting.delivery_is_a_note else place.address
+    elif "K" in posting.categories:  # BR-IC-12 wants a destination
+        address = seller_and_buyer(posting)[1].address
+    return Delivery(name=name, day=day, address=address) if name or day or address else None
 
 
 def _company(posting: Posting) -> Party:

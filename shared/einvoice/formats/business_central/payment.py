@@ -51,7 +51,7 @@ def payment_terms(posting: Posting) -> str | None:
 def _cash_discount(posting: Posting) -> str | None:
     days = posting.cash_discount_days if posting.offers_cash_discount else None
     issued, percent, language = posting.header.invoice_date, posting.document.terms.discount_percent, posting.language
-    if days is None or issued is None:
+    if days is None or issued is None or posting.amount_due <= 0:
         return None
     if posting.is_xrechnung and cents(percent) == percent:
         return f"#SKONTO#TAGE={days}#PROZENT={percent:.2f}#\n"  # BR-DE-18, which needs the line's end too

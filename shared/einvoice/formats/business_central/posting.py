@@ -58,6 +58,11 @@ class PostedAddress(Value):
     block: str  # bill_to, sell_to or ship_to
     address: Address
 
+    @property
+    def gaps(self) -> list[str]:
+        """What XRechnung would miss: BR-DE-8 to BR-DE-11."""
+        return [part for part in ("city", "post_code") if not getattr(self.address, part)]
+
 
 class Posting:
     def __init__(self, event: Event, document: PostedDocument, company: Company, format: Format | None) -> None:
@@ -150,6 +155,12 @@ class Posting:
         """A purchase document names none: its `buyFrom…` is where the goods came from."""
         return None if self.type.is_purchase else self._address("ship_to") or self._address("sell_to")
 
+    @property
+    def delivery_is_a_note(self) -> bool:
+        """XRechnung takes a building site without a post code only as text. For K, BR-IC-12 insists on the address."""
+        place = self.delivery_address
+        return self.is_xrechnung and place is not None and bool(place.gaps) and "K" not in self.categories
+
     def _address(self, block: str) -> PostedAddress | None:
         line1, line2, city, post_code, state, country = (getattr(self.header, f"{block}_{x}") for x in _ADDRESS_PARTS)
         if not (line1 or line2 or city or post_code):
@@ -177,6 +188,10 @@ class Posting:
     @property
     def is_foreign_currency(self) -> bool:
         return self.currency != self.company.currency
+
+    @property
+    def amount_due(self) -> Decimal:
+        return self.header.total_amount_including_tax - self.extras.prepaid_amount
 
     @property
     def offers_cash_discount(self) -> bool:

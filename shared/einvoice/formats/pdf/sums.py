@@ -67,9 +67,10 @@ def _sums(invoice: Invoice, say: Voice) -> Iterator[_Sum]:
     if totals.rounding:
         yield _Sum(say("Rundung", "Rounding"), say.money(totals.rounding))
     if totals.due is not None and not is_all_due:
-        label = (
-            say("Erstattungsbetrag", "Amount credited") if invoice.is_credit_note else say("Zahlbetrag", "Amount due")
-        )
+        if invoice.is_credit_note:
+            label = say("Erstattungsbetrag", "Amount credited")
+        else:
+            label = say("Guthaben", "Credit balance") if totals.due < 0 else say("Zahlbetrag", "Amount due")
         yield _Sum(label, say.money(totals.due), TOTAL)
 
     vat, currency = totals.vat_in_accounting_currency, invoice.accounting_currency

@@ -17,9 +17,9 @@ NOT_CARRIED = Rule(
     severity=Severity.WARNING,
     remedy=Remedy.NONE,
     en="The converted invoice lacks {field} ({count}×, first in line {row} of the XML): {reason}. "
-    "To keep it, send the invoice in its own format.",
+    "To keep it, export it in a term of EN 16931, or send an XRechnung unconverted.",
     de="In der umgewandelten Rechnung fehlt {field} ({count}×, zuerst in Zeile {row} des XML): {reason}. "
-    "Um es zu erhalten, die Rechnung in ihrem eigenen Format senden.",
+    "Um es zu erhalten, in einem Feld der EN 16931 exportieren oder eine XRechnung ohne Umwandlung senden.",
 )
 AMOUNT_NOT_CARRIED = Rule(
     id="XML-AMOUNT-NOT-CARRIED",
@@ -27,18 +27,19 @@ AMOUNT_NOT_CARRIED = Rule(
     severity=Severity.ERROR,
     remedy=Remedy.NEW_EVENT,
     en="A conversion cannot carry {field} ({count}×, first in line {row} of the XML): {reason}. "
-    "Without it {total} would be wrong. Send the invoice in its own format.",
+    "Without it {total} would be wrong. Export the invoice within EN 16931, or send an XRechnung unconverted.",
     de="Eine Umwandlung kann {field} nicht übernehmen ({count}×, zuerst in Zeile {row} des XML): {reason}. "
-    "Ohne diese Angabe wäre {total} falsch. Die Rechnung in ihrem eigenen Format senden.",
+    "Ohne diese Angabe wäre {total} falsch. "
+    "Die Rechnung im Umfang der EN 16931 exportieren oder eine XRechnung ohne Umwandlung senden.",
 )
 MORE_NOT_CARRIED = Rule(
     id="XML-MORE-NOT-CARRIED",
     stage=Stage.SOURCE,
     severity=Severity.WARNING,
     remedy=Remedy.NONE,
-    en="The converted invoice lacks {count} more kinds of element. To keep them, send the invoice in its own format.",
+    en="The converted invoice lacks {count} more kinds of element. Export it within EN 16931.",
     de="In der umgewandelten Rechnung fehlen {count} weitere Arten von Elementen. "
-    "Um sie zu erhalten, die Rechnung in ihrem eigenen Format senden.",
+    "Die Rechnung im Umfang der EN 16931 exportieren.",
 )
 NO_ROOM = Rule(
     id="XML-NO-ROOM",

@@ -6,8 +6,8 @@ from decimal import Decimal
 from einvoice.domain.finding import Remedy
 from einvoice.domain.terms import Stage
 from einvoice.formats.business_central.posting import Posting
-from einvoice.formats.business_central.prices import cents
-from einvoice.formats.kinds import CENT, ZERO
+from einvoice.formats.business_central.prices import cents, rounding_step
+from einvoice.formats.kinds import ZERO
 from einvoice.rules.rule_set import Hit, RuleSet
 
 LARGEST_ROUNDING = Decimal(1)
@@ -43,7 +43,12 @@ def lines_add_up_to_the_header(posting: Posting) -> Iterator[Hit]:
     de="{field} ist {value}, {parts} ergibt aber {sum}. Bitte die Beträge der Zeile wie gebucht übergeben.",
 )
 def each_line_agrees_with_itself(posting: Posting) -> Iterator[Hit]:
-    """With gross prices the ERP derives the allocation from the other two, so it proves nothing there."""
+    """The allocation proves nothing with gross prices, where the ERP derives it, or if the sender leaves it out."""
+    header = posting.header
+    is_left_out = header.discount_amount and not any(
+        line.invoice_discount_allocation for line in posting.document.lines
+    )
+    is_telling = not (is_left_out or header.prices_include_tax) and header.sound("prices_include_tax")
     for position, billed in enumerate(posting.billed, 1):
         line = billed.posted
         gross = line.net_amount + line.net_tax_amount
@@ -51,12 +56,7 @@ def each_line_agrees_with_itself(posting: Posting) -> Iterator[Hit]:
             field, parts = line.at("net_amount_including_tax"), "netAmount + netTaxAmount"
             yield Hit(field, line.net_amount_including_tax, line=str(position), parts=parts, sum=gross)
         net = line.amount_excluding_tax - line.invoice_discount_allocation
-        if (
-            line.net_amount != net
-            and not posting.header.prices_include_tax
-            and posting.header.sound("prices_include_tax")
-            and line.sound("amount_excluding_tax", "invoice_discount_allocation")
-        ):
+        if line.net_amount != net and is_telling and line.sound("amount_excluding_tax", "invoice_discount_allocation"):
             parts = "amountExcludingTax − invoiceDiscountAllocation"
             yield Hit(line.at("net_amount"), line.net_amount, line=str(position), parts=parts, sum=net)
 
@@ -76,7 +76,7 @@ def discount_is_the_one_allocated(posting: Posting) -> Iterator[Hit]:
     for line in lines:
         if share := line.amount_excluding_tax - line.net_amount:
             allocated += share * (100 + line.tax_percent) / 100 if header.prices_include_tax else share
-    if abs(allocated - header.discount_amount) > 2 * CENT * len(lines):
+    if abs(allocated - header.discount_amount) > 2 * rounding_step(posting.currency) * len(lines):
         yield Hit(header.at("discount_amount"), header.discount_amount, sum=f"{allocated:.2f}")
 
 

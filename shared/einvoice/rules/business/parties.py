@@ -76,9 +76,26 @@ def countries_are_iso(posting: Posting) -> Iterator[Hit]:
 )
 def addresses_are_whole(posting: Posting) -> Iterator[Hit]:
     for place in _addresses(posting) if posting.is_xrechnung else ():
-        for part in ("city", "post_code"):
-            if not getattr(place.address, part):
-                yield Hit(posting.header.at(f"{place.block}_{part}"))
+        if place == posting.partner_address or not posting.delivery_is_a_note:
+            yield from _gaps(posting, place)
+
+
+@rules.warning(
+    "BUS-DELIVERY-ADDRESS",
+    "BG-15",
+    en="{field} is blank, and XRechnung takes no delivery address without city and post code. "
+    "The invoice gives this one as a note.",
+    de="{field} ist leer, und XRechnung nimmt keine Lieferanschrift ohne Ort und Postleitzahl auf. "
+    "Die Rechnung nennt sie deshalb in einer Bemerkung.",
+)
+def delivery_address_is_whole(posting: Posting) -> Iterator[Hit]:
+    place = posting.delivery_address
+    if place and posting.delivery_is_a_note and place != posting.partner_address:
+        yield from _gaps(posting, place)
+
+
+def _gaps(posting: Posting, place: PostedAddress) -> Iterator[Hit]:
+    return (Hit(posting.header.at(f"{place.block}_{part}")) for part in place.gaps)
 
 
 @rules.warning(

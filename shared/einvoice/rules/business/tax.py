@@ -162,7 +162,9 @@ def foreign_vat_is_stated_in_local_currency(posting: Posting) -> Iterator[Hit]:
     vat, local = posting.header.total_tax_amount, posting.extras.tax_amount_in_local_currency
     if not posting.is_foreign_currency or posting.currency not in code_list("currency"):
         return
-    unfit = bool(vat) if local is None else bool(local) and local * vat <= 0
+    # 0 is a sender's default, and also what a few cents of a weak currency come to.
+    is_lacking = bool(vat) if local is None else not local and abs(vat) >= 1
+    unfit = is_lacking or (local and local * vat <= 0)
     if unfit and posting.header.sound("total_tax_amount") and posting.extras.sound():
         field = posting.extras.at("tax_amount_in_local_currency")
         yield Hit(field, local, currency=posting.currency, vat=vat, local=posting.company.currency)

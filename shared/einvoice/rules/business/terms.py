@@ -86,8 +86,8 @@ def direct_debit_is_in_euros(posting: Posting) -> Iterator[Hit]:
 @rules.warning(
     "BUS-NO-DUE-DATE",
     "BT-9",
-    en="{field} is blank and there are no paymentTerms, so the invoice does not say when to pay.",
-    de="{field} ist leer und paymentTerms fehlt; die Rechnung sagt daher nicht, wann zu zahlen ist.",
+    en="{field} is blank and paymentTerms has no displayName, so the invoice does not say when to pay.",
+    de="{field} ist leer und paymentTerms hat keinen displayName; die Rechnung sagt daher nicht, wann zu zahlen ist.",
 )
 def invoice_says_when_to_pay(posting: Posting) -> Iterator[Hit]:
     if not (posting.type.is_credit_memo or posting.header.due_date or posting.document.terms.display_name):

@@ -23,9 +23,9 @@ class Preparation:
         self._content = FinishedInvoice(xml, format, arrival) if xml else PostedEvent(arrival, format)
 
     @classmethod
-    def of_xml(cls, xml: bytes, format: Format | None) -> "Preparation":
+    def of_xml(cls, xml: bytes, format: Format | None, *, from_pdf: bool = False) -> "Preparation":
         preparation = cls.__new__(cls)
-        preparation._content = FinishedInvoice(xml, format, None)
+        preparation._content = FinishedInvoice(xml, format, None, from_pdf=from_pdf)
         return preparation
 
     @property

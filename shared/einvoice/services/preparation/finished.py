@@ -9,6 +9,7 @@ from einvoice.domain.invoice import Invoice
 from einvoice.domain.terms import Format
 from einvoice.domain.value import Value
 from einvoice.formats.extras import read_extras
+from einvoice.formats.wording import SELF_BILLED_TYPES
 from einvoice.rules import dispatch, finished, model, source
 from einvoice.rules.rule_set import softened
 
@@ -21,7 +22,10 @@ class _Outcome(Value):
 
 
 class FinishedInvoice:
-    def __init__(self, xml: bytes, format: Format | None, arrival: source.Arrival | None) -> None:
+    def __init__(
+        self, xml: bytes, format: Format | None, arrival: source.Arrival | None, *, from_pdf: bool = False
+    ) -> None:
+        self._from_pdf = from_pdf
         self._xml = xml
         self._arrival = arrival
         self._extras = read_extras(arrival.event.body if arrival else {})
@@ -60,7 +64,7 @@ class FinishedInvoice:
 
     @property
     def artifact(self) -> Artifact:
-        arrival, letterhead = self._arrival, Letterhead()
+        arrival, letterhead = self._arrival, Letterhead(from_buyer=self._invoice.type_code in SELF_BILLED_TYPES)
         if arrival and finished.Submission(arrival=arrival, invoice=self._invoice).is_the_companys:
             letterhead = Letterhead(logo=arrival.company.logo, from_buyer=arrival.event.key.type.is_purchase)
         return Artifact(
@@ -90,8 +94,9 @@ class FinishedInvoice:
         except UnreadableError as error:
             return _Outcome(findings=error.findings)
         other_profile = tuple(filter(None, [unsupported_specification(root)]))
-        format = self._asked or reading.format
         # ZUGFeRD is EN 16931 in CII, inside a PDF.
+        own = Format.ZUGFERD if self._from_pdf and reading.format is Format.EN16931_CII else reading.format
+        format = self._asked or own
         same_xml = reading.format is (Format.EN16931_CII if format is Format.ZUGFERD else format)
         converted = self._asked is not None and (bool(other_profile) or not same_xml)
         findings = (*softened(other_profile), *reading.uncarried) if converted else other_profile
