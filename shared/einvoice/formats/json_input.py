@@ -42,12 +42,19 @@ _LEVELS = Text(en="levels of nesting", de="Verschachtelungsebenen")
 def read_message(raw: bytes) -> dict[str, Any]:
     if len(raw) > LARGEST_MESSAGE:
         raise _past(LARGEST_MESSAGE, Text(en="bytes", de="Bytes"))
+    if not raw or raw.isspace():
+        raise _not_json(en="it is empty", de="Sie ist leer")
     # Parsed, a value takes up to a hundred times the room of its text, so they are counted beforehand.
     if len(raw) > MOST_VALUES and sum(map(raw.count, (b",", b"[", b"{"))) > MOST_VALUES:
         raise _past(MOST_VALUES, Text(en="values", de="Werte"))
     try:
         message = json.loads(raw, parse_float=Decimal, parse_constant=_refuse_constant, object_pairs_hook=_object)
     except json.JSONDecodeError as error:
+        if error.doc.startswith("<", error.pos) and not error.doc[: error.pos].strip():
+            raise _not_json(
+                en="it is XML, which belongs in an event's field `xml`",
+                de="Sie ist XML, und das gehört in das Feld xml eines Ereignisses",
+            ) from None
         raise _not_json(
             en=f"its JSON breaks off or is faulty in line {error.lineno}, column {error.colno} ({error.msg})",
             de=f"Das JSON ist in Zeile {error.lineno}, Spalte {error.colno} fehlerhaft ({error.msg})",

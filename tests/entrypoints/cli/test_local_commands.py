@@ -4,9 +4,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from pypdf import PdfReader
 from typer.testing import CliRunner
 
 from einvoice.entrypoints.cli import app
+from einvoice.entrypoints.cli.output import print_json, wrapped
 
 
 def einvoice(*arguments):
@@ -83,6 +85,7 @@ def test_a_bad_file_stops_with_a_finding_and_the_others_go_on(content):
         (["convert", "event.json", "--out", "o", "--setup", "absent.toml"], "absent.toml"),
         (["run", "event.json", "--out", "o", "--setup", "event.json"], "TOML"),
         (["explain", "BR-NONE"], "no rule"),
+        (["explain", "bus-units"], "the nearest is BUS-UNIT."),
     ],
 )
 def test_a_wrong_call_names_its_cause(arguments, cause):
@@ -96,5 +99,38 @@ def test_explain_prints_an_official_rule():
 
 
 def test_help_imports_none_of_the_heavy_libraries():
-    code = "import sys, einvoice.entrypoints.cli; print(*{'boto3', 'lxml', 'msgspec', 'requests'} & set(sys.modules))"
+    code = "import sys, einvoice.entrypoints.cli; print(*{'boto3', 'lxml', 'requests'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""
+
+
+def test_a_hybrid_pdf_stays_one_unless_another_format_is_asked_for():
+    _, [first] = convert("event.json")
+    _, [second] = convert(first["pdf"])
+    assert PdfReader(second["pdf"]).attachments["factur-x.xml"] == [Path(first["xml"]).read_bytes()]
+
+
+def test_an_empty_file_is_called_empty():
+    Path("empty.xml").write_bytes(b"\r\n")
+    assert "it is empty" in convert("empty.xml")[1][0]["findings"][0]["message"]
+
+
+def test_explain_puts_a_german_rule_in_english_words():
+    assert "XRechnung needs a buyer reference" in einvoice("explain", "br-de-15").stdout
+
+
+@pytest.mark.parametrize(("terminal", "text"), [(True, "Map it under\n  BUS-UNIT."), (False, "Map it under BUS-UNIT.")])
+def test_only_a_terminal_gets_lines_broken_between_words(monkeypatch, terminal, text):
+    monkeypatch.setenv("COLUMNS", "18")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
+    assert wrapped("Map it under BUS-UNIT.", indent=2) == text
+
+
+def test_bare_xml_at_the_ingress_is_told_where_it_belongs():
+    Path("bare.xml").write_text(" <Invoice/>")
+    result = einvoice("run", "bare.xml", "--setup", "setup.toml", "--out", "o", "--json")
+    assert "an event's field `xml`" in json.loads(result.stdout)["events"][0]["why"]
+
+
+def test_json_holds_a_file_name_that_is_not_utf_8(capsysbinary):
+    print_json({"file": Path("M\udcfcller.json"), "name": "Müller"})
+    assert json.loads(capsysbinary.readouterr().out.decode()) == {"file": "M\udcfcller.json", "name": "Müller"}

@@ -86,6 +86,14 @@ def explain(
     language: Annotated[Language, typer.Option(help="Of the explanation.")] = "en",
 ) -> None:
     """Print a rule, official or the product's own."""
-    from einvoice.rules.catalogue import explain as explanation
+    from einvoice.adapters.kosit.advice import own_advice
+    from einvoice.entrypoints.cli.output import wrapped
+    from einvoice.formats.shapes import nearest
+    from einvoice.rules import catalogue
 
-    typer.echo(explanation(rule, language) or wrong_call(f"There is no rule {rule!r}."))
+    explanation = catalogue.explain(rule, language)
+    if explanation is None:
+        meant = nearest(rule, catalogue.own_rules(), at_least=0.8)
+        wrong_call(f"There is no rule {rule!r}{f'; the nearest is {meant}' if meant else ''}.")
+    advice = own_advice(rule.strip().upper())  # the official text has one language only
+    typer.echo(wrapped(f"{explanation}\n\n{advice.wording[language]}" if advice else explanation))

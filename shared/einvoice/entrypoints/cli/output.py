@@ -1,12 +1,15 @@
 """What the commands print. A user's text is never taken for markup, nor for the terminal's control codes."""
 
+import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from shutil import get_terminal_size
+from textwrap import TextWrapper
 from typing import Any
 
 import typer
-from msgspec import json
+from msgspec import to_builtins
 from msgspec.structs import asdict
 
 from einvoice.domain.finding import Finding
@@ -20,7 +23,8 @@ _MOST_SHOWN = 50
 
 
 def print_json(value: object) -> None:
-    typer.echo(json.format(json.encode(value, enc_hook=str)))
+    text = json.dumps(to_builtins(value, enc_hook=str), ensure_ascii=False, indent=2)
+    typer.echo(text.encode(errors="backslashreplace"))  # a file's name need not be UTF-8
 
 
 def finding_json(finding: Finding) -> dict[str, Any]:
@@ -34,9 +38,18 @@ def print_result(word: str, text: str, findings: Iterable[Finding] = (), *, with
     for finding in findings[:_MOST_SHOWN]:
         place = f" at {finding.field}" if finding.field and finding.field not in finding.message else ""
         message = finding.advice("en") if with_remedy else finding.message
-        typer.echo(f"  {_coloured(finding.severity)} {_plain(f'{finding.rule}{place}: {message}')}")
+        text = wrapped(_plain(f"  {finding.severity} {finding.rule}{place}: {message}"), indent=4)
+        typer.echo(text.replace(finding.severity, _coloured(finding.severity), 1))
     if len(findings) > _MOST_SHOWN:
         typer.echo(f"  … and {len(findings) - _MOST_SHOWN} more; --json lists them all.")
+
+
+def wrapped(text: str, indent: int = 0) -> str:
+    """A terminal would break lines within words. For a pipe they stay whole."""
+    if not sys.stdout.isatty():
+        return text
+    wrapper = TextWrapper(get_terminal_size().columns, subsequent_indent=" " * indent, break_on_hyphens=False)
+    return "\n".join(map(wrapper.fill, text.split("\n")))
 
 
 def print_table(title: str, columns: list[str], rows: Iterable[Iterable[object]]) -> None:
@@ -46,11 +59,20 @@ def print_table(title: str, columns: list[str], rows: Iterable[Iterable[object]]
     from rich.text import Text
 
     heads = [Column(name, justify="right" if name == "Total" else "left", overflow="fold") for name in columns]
-    table = Table(*heads, title=title, title_justify="left", title_style="bold", box=SIMPLE_HEAD)
+    table = Table(
+        *heads,
+        title=title,
+        title_justify="left",
+        title_style="bold",
+        box=SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
+        collapse_padding=True,
+    )
     for row in rows:
         cells = ("" if cell is None else _plain(str(cell)) for cell in row)
         table.add_row(*(Text(cell, _COLOURS.get(cell.partition(" ")[0], "")) for cell in cells))
-    Console(width=None if sys.stdout.isatty() else 160).print(table)
+    Console(width=None if sys.stdout.isatty() else 160).print(table, "")
 
 
 @contextmanager

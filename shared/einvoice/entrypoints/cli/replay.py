@@ -7,21 +7,22 @@ from typing import Any
 import typer
 
 from einvoice.domain.entry import Entry, Status
-from einvoice.domain.finding import Severity
+from einvoice.domain.finding import Finding, Severity
 from einvoice.domain.intake import Outcome
 from einvoice.domain.setup import Setup
 from einvoice.entrypoints.cli.output import finding_json, print_json, print_result, print_table, progress
 from einvoice.entrypoints.sandbox import sandbox
 from einvoice.entrypoints.sandbox.playback import Document, Playback, play
 from einvoice.entrypoints.starter import starter_setup, working_day
-from einvoice.formats.wording import money
 
 
 def play_demo(out: Path) -> None:
-    typer.echo("A working day through the real handlers, on an emulated AWS. No mail leaves this machine.\n")
+    typer.echo("A working day through the real handlers, on an emulated AWS. No mail leaves it.\n")
     play_events(working_day(datetime.now().astimezone().date()), starter_setup(), out, one_by_one=False, as_json=False)
     typer.echo(
-        "Next: `einvoice demo --console` shows the Document Status page, and `einvoice init` starts your own setup."
+        "\nNext:\n"
+        "  einvoice demo --console   shows the Document Status page\n"
+        "  einvoice init             starts your own setup"
     )
 
 
@@ -74,26 +75,28 @@ def _print(labels: tuple[str, ...], playback: Playback, out: Path) -> None:
         "Events", ["Event", "eventId", "Outcome"], ((label, each.event_id, each.outcome) for label, each in events)
     )
     rows = (_row(entry) for document in playback.documents for entry in (document.entry, *document.resends))
-    print_table("Documents", ["Number", "Type", "Total", "Status", "Mailed to"], rows)
+    print_table("Documents", ["Number", "Type", "Status", "Mailed to"], rows)
     for label, receipt in events:
         if receipt.why:
             print_result(receipt.outcome, f"{label}: {receipt.why.en}")
     for document in playback.documents:
-        entry, findings = (
-            document.entry,
-            [each for each in document.findings if each.severity is not Severity.INFORMATION],
-        )
-        if findings or entry.last_error:
-            print_result(entry.status, f"{entry.key.number} {entry.last_error or ''}", findings, with_remedy=True)
+        findings = [each for each in document.findings if each.severity is not Severity.INFORMATION]
+        _print_trouble(document.entry, findings)
+        for order in document.resends:
+            _print_trouble(order, [])
     typer.echo(f"\nMails ({len(playback.mails)}):  {out / 'outbox'}\nXML and PDF: {out / 'documents'}")
 
 
+def _print_trouble(entry: Entry, findings: list[Finding]) -> None:
+    if findings or entry.reason or entry.last_error:
+        words = (entry.reason and f"({entry.reason})", entry.key.number, entry.last_error)
+        print_result(entry.status, " ".join(filter(None, words)), findings, with_remedy=True)
+
+
 def _row(entry: Entry) -> tuple[object, ...]:
-    summary = entry.summary
     return (
         entry.key.number,
         "resend" if entry.is_resend else entry.key.type,
-        money(summary.total, summary.currency or "", "en") if summary and summary.total is not None else None,
-        f"{entry.status} ({entry.reason})" if entry.reason else entry.status,
+        entry.status,
         ", ".join(entry.mail.recipients) if entry.mail else None,
     )
