@@ -47,3 +47,11 @@ NO_RECIPIENT = Rule(
     de="Die E-Mail hat keinen brauchbaren Empfänger (gefunden: „{value}“). Bitte {field} in der Einrichtung setzen, "
     "oder beim erneuten Einreihen einen angeben.",
 )
+NO_SCENARIO = Rule(
+    id="XML-NO-SCENARIO",
+    stage=Stage.VALIDATE,
+    severity=Severity.ERROR,
+    remedy=Remedy.REQUEUE,
+    en="{release} has no scenario for {value}. Install a build with a release that has one.",
+    de="{release} hat kein Prüfszenario für {value}. Eine Version installieren, deren Regelwerk eines hat.",
+)

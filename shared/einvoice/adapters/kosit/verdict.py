@@ -12,19 +12,11 @@ from einvoice.adapters.kosit.saxon import Document
 from einvoice.adapters.kosit.schema import schema_hits
 from einvoice.domain.artifact import Verdict
 from einvoice.domain.event import DocumentKey
-from einvoice.domain.finding import Remedy, Rule, Severity, UnreadableError, stops
+from einvoice.domain.finding import UnreadableError, stops
 from einvoice.domain.terms import Stage
 from einvoice.formats.xml_input import parse_xml, specification_of, syntax_of, unsupported_specification
 from einvoice.official.release import Scenario, release
-
-NO_SCENARIO = Rule(
-    id="XML-NO-SCENARIO",
-    stage=Stage.VALIDATE,
-    severity=Severity.ERROR,
-    remedy=Remedy.REQUEUE,
-    en="{release} has no scenario for {value}. Install a build with a release that has one.",
-    de="{release} hat kein Prüfszenario für {value}. Eine Version installieren, deren Regelwerk eines hat.",
-)
+from einvoice.rules.pipeline import NO_SCENARIO
 
 
 def validate(xml: bytes, posting: DocumentKey | None = None) -> Verdict:
