@@ -5,6 +5,8 @@ import pytest
 from einvoice.entrypoints.sandbox import sandbox
 from einvoice.entrypoints.starter import starter_setup
 
+pytest_plugins = ["tests.infra.audit"]
+
 MONDAY_MORNING = datetime(2035, 1, 8, 8, 10, tzinfo=UTC)  # 09:10 in Berlin
 
 

@@ -13,6 +13,11 @@ import yaml
 
 STACK_NAME = "sandbox"
 _TABLE_PROPERTIES = ("BillingMode", "KeySchema", "AttributeDefinitions", "GlobalSecondaryIndexes")
+_PLAIN_TAGS = {
+    yaml.ScalarNode: "tag:yaml.org,2002:str",
+    yaml.SequenceNode: "tag:yaml.org,2002:seq",
+    yaml.MappingNode: "tag:yaml.org,2002:map",
+}
 _QUEUE_ATTRIBUTES = ("VisibilityTimeout", "MessageRetentionPeriod")
 
 
@@ -30,11 +35,11 @@ class _Loader(yaml.CSafeLoader):
 
 
 def _intrinsic(loader: _Loader, name: str, node: yaml.Node) -> dict[str, Any]:
-    plain = type(node)(loader.resolve(type(node), "text", (False, False)), node.value, None, None)  # type: ignore[no-untyped-call]
+    plain = type(node)(_PLAIN_TAGS[type(node)], node.value, None, None)
     return {name if name in ("Ref", "Condition") else f"Fn::{name}": loader.construct_object(plain, deep=True)}
 
 
-_Loader.add_multi_constructor("!", _intrinsic)  # type: ignore[no-untyped-call]
+_Loader.add_multi_constructor("!", _intrinsic)
 
 
 @cache
