@@ -15,7 +15,7 @@ EXCEL = 'Nr.;Name;Betrag\r\nRÜ-1;Müller & Söhne;1.234,50\r\n004711;"Weiß; ""
         f"sep=;\n{EXCEL}{EXCEL}".encode(),
         'Amount,Document No.\n"1,234.50", RÜ-1 \n7.00,="004711"\n'.encode(),
         "Kunde\tRechnungsnummer\rA\tRÜ-1\rB\t'004711".encode(),
-        "RÜ-1\n\n004711\n".encode(),
+        "RÜ-1\n\n-\n004711\n".encode(),
         '["RÜ-1", "004711"]'.encode(),
         '{"value": [{"id": "x", "number": "RÜ-1", "invoiceNumber": "7"}, {"number": "004711"}]}'.encode("utf-8-sig"),
     ],
@@ -24,8 +24,8 @@ def test_a_list_reads_the_same_however_it_was_saved(raw):
     assert [line.number for line in read_posted(raw)] == ["RÜ-1", "004711"]
 
 
-def test_a_number_that_became_a_figure_is_read_as_its_digits():
-    assert [line.number for line in read_posted(b"[4711, 4712.0, 12345678901234567890]")] == [
+def test_a_json_number_keeps_its_digits():
+    assert [line.number for line in read_posted(b"[4711, 4712, 12345678901234567890]")] == [
         *("4711", "4712", "12345678901234567890")
     ]
 

@@ -19,6 +19,12 @@ def test_a_number_is_found_without_its_zeros_or_its_case_but_never_by_its_end(bo
     ]  # fmt: skip
 
 
+def test_a_number_that_a_spreadsheet_showed_as_a_figure_is_found(box):
+    copies(box, sent(box), ["103001", "104.001", "104001"])
+    assert found(box, "103.001", "103,001.00", "103\xa0001", "103001,0") == [["103001"]] * 4
+    assert found(box, "104.001", "10.3001") == [["104.001"], []]
+
+
 def test_company_and_type_narrow_the_search(box):
     copies(box, sent(box), ["X-1"], company="NOT-IN-THE-SETUP")
     assert found(

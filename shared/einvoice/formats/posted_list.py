@@ -42,7 +42,6 @@ _TYPES = {
 _TOTALS = ("summe", "gesamt", "gesamtsumme", "gesamtergebnis", "ergebnis", "total", "grandtotal", "sum")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _AS_TEXT = re.compile(r"""="(.*)"|'(.*)""")  # the two ways to make a spreadsheet keep zeros
-_WHOLE = re.compile(r"(\d+)[.,]0{1,2}")
 
 
 class PostedListError(Exception):
@@ -150,8 +149,8 @@ def _number(cell: str, place: str) -> str:
         )
     if len(cell) > LONGEST_NUMBER:
         raise PostedListError(f"{place} has “{quote(cell)}”, which is too long for a number.")
-    dressed = _AS_TEXT.fullmatch(cell) or _WHOLE.fullmatch(cell)
-    return dressed[dressed.lastindex or 0].strip() if dressed else cell
+    number = (dressed[1] or dressed[2] or "").strip() if (dressed := _AS_TEXT.fullmatch(cell)) else cell
+    return number if _plain(number) else ""
 
 
 def _plain(heading: str) -> str:

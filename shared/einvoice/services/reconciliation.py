@@ -22,7 +22,7 @@ class Reconciliation:
     controls: Controls
 
     def documents_for(self, lines: Sequence[Posted]) -> list[list[Entry]]:
-        """For each line, the documents that it may mean. Its own spelling wins over one with zeros or other case."""
+        """For each line, the documents that it may mean. Its own spelling wins over any that a spreadsheet changed."""
         setup = self.controls.current().setup
         names = {key: company.name for key, company in self.controls.setup(setup).companies.items()} if setup else {}
         companies = {line: _companies(line, names) for line in lines}
@@ -31,9 +31,10 @@ class Reconciliation:
         for line in companies:
             if found[line]:
                 continue
-            found[line] = [entry for entry in self.listing.numbered(line.number) if _fits(entry, line, companies[line])]
+            similar = self.listing.numbered(line.digits or line.number)
+            found[line] = [entry for entry in similar if _fits(entry, line, companies[line])]
             # A spreadsheet strips the zeros of a whole series, so one width finds the rest in a single request.
-            if found[line] and line.number.isdigit() and (width := len(found[line][0].key.number)) not in widths:
+            if found[line] and line.digits and (width := len(found[line][0].key.number)) not in widths:
                 widths.add(width)
                 found |= self._by_key({each: companies[each] for each in companies if not found[each]}, width)
         return [found[line] for line in lines]
@@ -41,7 +42,7 @@ class Reconciliation:
     def _by_key(self, companies: dict[Posted, list[str]], width: int) -> dict[Posted, list[Entry]]:
         ids = {
             line: [
-                entry_id(DocumentKey(company=company, type=kind, number=_padded(line.number, width)))
+                entry_id(DocumentKey(company=company, type=kind, number=_padded(line, width)))
                 for company in of_line
                 for kind in line.types or DocumentType
             ]
@@ -64,5 +65,5 @@ def _fits(entry: Entry, line: Posted, companies: list[str]) -> bool:
     return not entry.is_resend and in_company and entry.key.type in (line.types or tuple(DocumentType))
 
 
-def _padded(number: str, width: int) -> str:
-    return number.zfill(width) if number.isdigit() else number
+def _padded(line: Posted, width: int) -> str:
+    return line.digits.zfill(width) if width and line.digits else line.number

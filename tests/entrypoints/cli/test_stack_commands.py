@@ -1,7 +1,11 @@
 import csv
 import json
+import signal
+import subprocess
+import sys
 from hashlib import sha256
 from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
 from moto.core import DEFAULT_ACCOUNT_ID
@@ -52,6 +56,22 @@ def test_a_submitted_invoice_fails_is_explained_and_goes_out_once_the_setup_is_f
     assert (shown["status"], shown["recipients"]) == ("Sent", [CUSTOMER])
     assert {step["who"] for step in shown["history"]} == {None, OPERATOR.who}
     assert box.stack.controls.journal()[-1].by.why == "A unit & a + sign"
+
+
+def test_the_console_prints_an_address_that_shows_the_stack_and_ends_quietly(box):
+    stopped(box)
+    # A test run in the background would hand down its deafness to Ctrl+C.
+    listening = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    program = f"{listening}; from einvoice.entrypoints.cli import main; main()"
+    command = [sys.executable, "-c", program, "console", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as console:
+        try:
+            with urlopen(console.stdout.readline().split()[-1]) as page:
+                assert b"RE-1" in page.read()
+            console.send_signal(signal.SIGINT)
+            assert (console.communicate(timeout=30)[1], console.returncode) == ("", 0)
+        finally:
+            console.kill()
 
 
 def test_an_event_too_large_for_the_queue_is_submitted_through_the_inbox(box):

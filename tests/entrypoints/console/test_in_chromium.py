@@ -183,7 +183,8 @@ def test_a_selection_and_then_all_that_match_are_requeued(box, console, monkeypa
     page.get_by_label("Reason").select_option("findings")
     page.get_by_role("button", name="Filter").click()
     console.do("Re-queue all that match", "Unit added")
-    expect(page.get_by_text("Finished. This was the last portion.")).to_be_visible()
+    expect(page.get_by_text("Finished.")).to_be_visible()
+    expect(page.get_by_role("heading", level=1)).to_have_text("4 re-queued")
     assert [[step.what for step in each.history].count(Happening.REQUEUED) for each in box.entries()] == [1] * 6
 
 

@@ -15,7 +15,7 @@ from einvoice.entrypoints.admin.access import is_operator
 from einvoice.entrypoints.admin.problems import malformed
 
 T = TypeVar("T")
-_BESIDE_FILTERS = ("cursor", "lang")
+_BESIDE_FILTERS = ("cursor", "lang", "before")
 _FORM = "application/x-www-form-urlencoded"
 
 

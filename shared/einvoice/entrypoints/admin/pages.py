@@ -71,12 +71,14 @@ def requeue_selected(call: Call) -> Answer:
     ticked = (value.partition(":") for name, value in call.form if name == "entry")
     targets = [{"entry": entry, "epoch": epoch} for entry, _, epoch in ticked]
     portion = orders.requeue_ticked(call, {"entries": targets, "why": dict(call.form).get("why", "")})
-    return _page(call, "portion.html", portion=portion)
+    return _page(call, "portion.html", portion=portion, total=len(portion.requeued))
 
 
 @routes.acting("/requeue/matching")
 def requeue_matching(call: Call) -> Answer:
-    return _page(call, "portion.html", portion=orders.requeue_matching(call), order=call.body(orders.Matching))
+    before = converted(call.query.get("before", 0), int)
+    portion, order = orders.requeue_matching(call), call.body(orders.Matching)
+    return _page(call, "portion.html", portion=portion, order=order, total=before + len(portion.requeued))
 
 
 @routes.reading("/parked")

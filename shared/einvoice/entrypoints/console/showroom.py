@@ -19,7 +19,7 @@ _WHEN_IDLE = 30
 
 
 def show(port: int) -> None:
-    typer.echo("Filling a sandbox with made-up documents. No mail leaves this machine.")
+    typer.echo("Filling a sandbox with made-up documents; older ones follow shortly. No mail leaves this machine.")
     with showroom(port) as url, suppress(KeyboardInterrupt):
         announce(url, to_open=url)
         Event().wait()
