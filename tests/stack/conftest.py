@@ -48,8 +48,10 @@ class Deployed:
         return json.loads(self.admin("GET", f"/api/documents/LINDE/salesInvoice/{number}")["body"])
 
     def reaches(self, number, status):
-        eventually(lambda: self.document(number).get("status") == status, lambda: self.document(number))
-        return self.document(number)
+        eventually(lambda: self.document(number).get("status") in (status, "Failed"), lambda: self.document(number))
+        document = self.document(number)
+        assert document["status"] == status, document
+        return document
 
     def depth(self, queue):
         url = self.deployment.resources("AWS::SQS::Queue")[queue]
@@ -59,6 +61,9 @@ class Deployed:
 
     def holds(self, queue, messages):
         eventually(lambda: self.depth(queue) == messages, lambda: f"{queue} holds {self.depth(queue)}")
+
+    def sweep_empties(self, queue):
+        eventually(lambda: self.sweep() or self.depth(queue) == 0, lambda: f"{queue} holds {self.depth(queue)}")
 
     def user(self, name, policy):
         """The session of a new IAM user who has one of the stack's ready policies."""
@@ -97,18 +102,37 @@ def deployed(project):
         remote = Remote.find(STACK)
         deployed = Deployed(emulator, Deployment(remote.session, STACK), dict(remote.outputs))
         make_up_for_the_emulator(deployed)
+        hurry(deployed)
         yield deployed
 
 
 def make_up_for_the_emulator(deployed):
-    """It drops a template's Object Lock, and its poller fails on a Number parameter, which it leaves as text."""
+    iam, s3, lambda_ = map(deployed.deployment.client, ("iam", "s3", "lambda"))
+
+    # It authorizes SendEmail on "*", where AWS does on the identity and the configuration set.
+    mail = {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "ses:SendEmail", "Resource": "*"}]}
+    role = deployed.deployment.resources("AWS::IAM::Role")["SendRole"]
+    iam.put_role_policy(RoleName=role, PolicyName="emulator", PolicyDocument=json.dumps(mail))
+
+    # It drops a template's Object Lock.
     lock = {"ObjectLockEnabled": "Enabled"}
-    s3, lambda_ = map(deployed.deployment.client, ("s3", "lambda"))
     s3.put_object_lock_configuration(Bucket=deployed.outputs["ArchiveBucket"], ObjectLockConfiguration=lock)
+
+    # It leaves a Number parameter as text, and its poller fails on that.
     for uuid in deployed.deployment.resources("AWS::Lambda::EventSourceMapping").values():
         if scaling := lambda_.get_event_source_mapping(UUID=uuid).get("ScalingConfig"):
             numbers = {name: int(value) for name, value in scaling.items()}
             lambda_.update_event_source_mapping(UUID=uuid, ScalingConfig=numbers)
+
+
+def hurry(deployed):
+    lambda_, sqs = map(deployed.deployment.client, ("lambda", "sqs"))
+    # The emulator unpacks the layer anew for each instance of a function.
+    for name in deployed.deployment.resources("AWS::Lambda::Function").values():
+        lambda_.put_function_concurrency(FunctionName=name, ReservedConcurrentExecutions=1)
+    # A sweep hides the dead letters that it has read, and here the next one comes seconds later.
+    url = deployed.deployment.resources("AWS::SQS::Queue")["StageDeadLetters"]
+    sqs.set_queue_attributes(QueueUrl=url, Attributes={"VisibilityTimeout": "5"})
 
 
 @pytest.fixture(autouse=True)

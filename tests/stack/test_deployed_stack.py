@@ -66,7 +66,7 @@ def test_failed_invoice_is_a_dead_letter_until_it_is_requeued_and_sent(deployed,
     deployed.sweep()
     deployed.reaches("RE-200", "Sent")
     assert len(mails_of(deployed, "RE-200")) == 1
-    deployed.holds("StageDeadLetters", 0)
+    deployed.sweep_empties("StageDeadLetters")
 
 
 def test_bounce_on_the_topic_fails_its_invoice_and_the_sweep_announces_that(deployed, post):
