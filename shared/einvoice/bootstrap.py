@@ -46,6 +46,9 @@ if TYPE_CHECKING:
 
 # Three tries at their worst stay well inside a function's time-out.
 _CLIENT = Config(connect_timeout=3, read_timeout=15, retries={"mode": "standard", "total_max_attempts": 3})
+# By default botocore signs a link for S3's global host, and in some regions with version 2. That host redirects for
+# up to a day after a bucket is made, which breaks the signature, and knows no region opened after March 2019.
+_S3 = Config(signature_version="s3v4", s3={"addressing_style": "virtual"})
 
 
 class Stack:
@@ -69,6 +72,8 @@ class Stack:
 
     def client(self, service: str, config: Config = _CLIENT) -> Any:
         if service not in self._clients:
+            if service == "s3" and "AWS_ENDPOINT_URL" not in self.environment:  # an emulator has no host per bucket
+                config = config.merge(_S3)
             self._clients[service] = self.session.client(cast("Any", service), config=config)
         return self._clients[service]
 
