@@ -1,6 +1,7 @@
 from collections import Counter
 from contextlib import contextmanager
 from datetime import date, timedelta
+from random import Random
 from unittest.mock import patch
 
 import pytest
@@ -66,8 +67,28 @@ def test_a_search_finds_a_numbers_end_a_customers_number_and_the_start_of_a_name
     copies(box, model, ["X-4711", "X-2"], name="4711 Kölnisch Wasser")
     assert sorted(numbers(box, search="4711", size=2)) == ["GS-14711", "RE-4711", "X-2", "X-4711"]
     assert numbers(box, search="re-4711") == ["RE-4711"]
-    assert numbers(box, search="MÜLLER & s") == ["RE-4711", "RE-47110", "GS-14711"]
+    assert sorted(numbers(box, search="MÜLLER & s")) == ["GS-14711", "RE-4711", "RE-47110"]
     assert (len(numbers(box, search="k100")), numbers(box, search="K10")) == (6, [])
+
+
+def test_a_customers_documents_come_the_latest_first_over_all_pages(box):
+    model = stopped(box)
+    for age in Random(1).sample(range(1, 21), 20):
+        arrival = replace(model.history[0], at=model.history[0].at - timedelta(seconds=age))
+        copies(box, model, [f"A{age}"], issue_date=model.issue_date - timedelta(age // 2), history=(arrival,))
+    copies(box, model, ["B"], name="Kunde Zwei", issue_date=date(2034, 1, 1))
+    assert numbers(box, search="kun", size=3) == [*series("A", 21)[1:], "B"]
+    assert numbers(box, search="K100", size=3) == ["RE-1", *series("A", 21)[1:], "B"]
+
+
+def test_a_period_reads_no_entry_that_was_issued_outside_it(box):
+    model = stopped(box)
+    copies(box, model, series("A", 5), issue_date=date(2034, 12, 31))
+    copies(box, model, ["undated"], issue_date=None)
+    with patch.object(box.stack.table, "_batch_get", wraps=box.stack.table._batch_get) as read:
+        found, _ = box.stack.listing.issued(Selection(first_day=date(2035, 1, 1)))
+    assert sorted(entry.key.number for entry in found) == ["RE-1", "undated"]
+    assert [len(call.args[0]) for call in read.call_args_list] == [2]
 
 
 def test_a_rare_entry_is_found_over_short_pages(box, monkeypatch):

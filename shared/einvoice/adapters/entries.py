@@ -26,6 +26,10 @@ PAUSED = "paused"
 ACKNOWLEDGED = "Acknowledged"
 RESTING = (*(status.value for status in Status if not status.is_open), ACKNOWLEDGED)
 
+END_OF_TEXT = "\t"
+"""Parts a search key from the date behind it. No search key holds it, and it sorts before a space."""
+
+_COUNTING_DOWN = str.maketrans("0123456789", "9876543210")
 _HISTORY_PAGE = 30
 _NUMBER_BLOCK = 50
 _LONGEST_KEY = 200  # characters; a sort key holds 1,024 bytes
@@ -135,7 +139,14 @@ def _indexed(entry: Entry) -> Attributes:
         "reason": entry.reason,
         "company": entry.key.company,
         "type": entry.key.type,
-        "number_key": number_key(entry.key.number),
-        "partner_name_key": search_key(entry.addressee.name or ""),
-        "partner_number_key": search_key(entry.addressee.number or ""),
+        "number_key": f"{number_key(entry.key.number)}{END_OF_TEXT}{entry.issue_date or ''}",
+        "partner_name_key": _partner_key(entry.addressee.name, entry),
+        "partner_number_key": _partner_key(entry.addressee.number, entry),
     }
+
+
+def _partner_key(text: str | None, entry: Entry) -> str | None:
+    """The latest first, by issue and then arrival. With `since`, each new status would cost two writes an index."""
+    arrival = entry.history[0].at
+    age = f"{entry.issue_date or arrival.date()} {moment(arrival)}".translate(_COUNTING_DOWN)
+    return f"{words}{END_OF_TEXT}{age}" if (words := search_key(text or "")) else None

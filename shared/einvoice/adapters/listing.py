@@ -12,6 +12,7 @@ from einvoice.adapters.entries import (
     BY_PARTNER_NUMBER,
     BY_SHELF,
     BY_TIME,
+    END_OF_TEXT,
     PARTITIONS,
     Entries,
     number_key,
@@ -53,7 +54,7 @@ class Listing:
         self._calendar = calendar
 
     def entries(self, selection: Selection, cursor: str | None = None, size: int = PAGE) -> Listed[Entry]:
-        """The latest first. The indexes of a search know no time, so there this holds within each page only."""
+        """The latest first. A search gives the numbers that fit, and then one partner's documents after another's."""
 
         def is_wanted(entry: Entry, found_in: int) -> bool:
             hits = _hits(entry, selection.search) if selection.search else [True]
@@ -61,26 +62,28 @@ class Listing:
             return is_first_hit and _meets(_row(entry), selection) and selection.covers(self._day(entry))
 
         walk = Walk(self._table, self._ranges(selection), cursor)
-        page = _page(walk, size, lambda row: _meets(row, selection), self._entries.get_many, is_wanted)
-        if search := selection.search:
-            page.records.sort(key=lambda entry: (_hits(entry, search), entry.since), reverse=True)
-        return page
+        return _page(walk, size, lambda row: _meets(row, selection), self._entries.get_many, is_wanted)
 
     def issued(self, selection: Selection, cursor: str | None = None, size: int = PAGE) -> Listed[Entry]:
         """By the date of issue. A number never changes, so a walk by numbers misses no entry that changes meanwhile."""
+
+        def may_be_wanted(row: Row) -> bool:
+            issued = row[BY_NUMBER.sort].partition(END_OF_TEXT)[2]
+            return _meets(row, selection) and (not issued or selection.covers(date.fromisoformat(issued)))
 
         def is_wanted(entry: Entry, _: int) -> bool:
             return selection.covers(entry.issue_date or self._day(entry))
 
         walk = Walk(self._table, [Range(BY_NUMBER, PARTITIONS, _EVERYTHING)], cursor)
-        return _page(walk, size, lambda row: _meets(row, selection), self._entries.get_many, is_wanted)
+        return _page(walk, size, may_be_wanted, self._entries.get_many, is_wanted)
 
     def numbered(self, number: str) -> list[Entry]:
         """In any company and type, in any case, and with any zeros in front."""
         key = number_key(number)
         padded = key + "0" * _LONGEST_PADDING if number.isdigit() else key
-        rows = (row for row, _ in Walk(self._table, [Range(BY_NUMBER, PARTITIONS, (key, padded))], None).rows())
-        return self._entries.get_many(row["sk"] for row in rows if not row[BY_NUMBER.sort][len(key) :].strip("0"))
+        walk = Walk(self._table, [Range(BY_NUMBER, PARTITIONS, (key, padded + END_OF_TEXT + _LAST))], None)
+        fronts = {row["sk"]: row[BY_NUMBER.sort].partition(END_OF_TEXT)[0][len(key) :] for row, _ in walk.rows()}
+        return self._entries.get_many(entry for entry, front in fronts.items() if not front.strip("0"))
 
     def parked(self, *, is_open: bool, cursor: str | None = None) -> Listed[Parked]:
         walk = Walk(self._table, [Range(BY_SHELF, (OPEN if is_open else CLOSED,), _EVERYTHING, backwards=True)], cursor)
@@ -91,7 +94,7 @@ class Listing:
             ending, words = number_key(selection.search), search_key(selection.search)
             return [
                 Range(BY_NUMBER, PARTITIONS, (ending, ending + _LAST)),
-                Range(BY_PARTNER_NUMBER, PARTITIONS, (words, words)),
+                Range(BY_PARTNER_NUMBER, PARTITIONS, (words, words + END_OF_TEXT + _LAST)),
                 Range(BY_PARTNER_NAME, PARTITIONS, (words, words + _LAST)),
             ]
         first = min(max(selection.first_day or _EARLIEST, _EARLIEST), _LATEST)
