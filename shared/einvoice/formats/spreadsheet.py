@@ -1,11 +1,14 @@
 """CSV that a German Excel opens by double click, and in which text stays text."""
 
 import csv
+import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from io import StringIO
 
-_STARTS_A_FORMULA = tuple("=+-@＝＋－＠")
+_SIGN = "[=+@＝＋－＠-]"
+_FORMULA = re.compile(rf"^(?=[\t\r\n]|\s*{_SIGN})|(?<=[,\t\r\n])(?=[ \"]*{_SIGN})")
+"""An Excel that splits at commas or tabs sees no quotes after the first column, and starts cells in mid-text."""
 
 
 def spreadsheet(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
@@ -19,5 +22,4 @@ def spreadsheet(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> by
 def _cell(value: object) -> str:
     if isinstance(value, Decimal):
         return f"{value:f}".replace(".", ",")
-    text = "" if value is None else str(value)
-    return f"'{text}" if text.lstrip().startswith(_STARTS_A_FORMULA) or text.startswith(("\t", "\r", "\n")) else text
+    return "" if value is None else _FORMULA.sub("'", str(value))
