@@ -38,6 +38,11 @@ def test_company_and_type_are_read_where_the_list_has_them():
     ]
 
 
+def test_business_centrals_answer_names_its_type():
+    raw = b'{"@odata.context": "$metadata#companies(1)/salesCreditMemos(number)", "value": [{"number": "1"}]}'
+    assert read_posted(raw) == [Posted(number="1", types=(DocumentType.SALES_CREDIT_MEMO,))]
+
+
 def test_the_column_can_be_named():
     assert read_posted(b"Nr.;Faktura\n1;RE-7\n", "faktura") == [Posted(number="RE-7")]
 
@@ -53,6 +58,8 @@ def test_the_column_can_be_named():
         (b"Nr.\n1\n2,03501E+11\n", "line 3 has “2,03501E\\+11”"),
         (b'Nr.;Name\n1;"A\n2;B\n', "quotation mark"),
         (b"Belegart;Nr.\nZahlung;1\n", "line 2 has the document type “Zahlung”"),
+        (b"Nr.;Name\n1;A\n\nNr.;Name;Betrag\n2;B;3\n", "line 4 starts another list"),
+        (b"Nr.;Notiz;Name\n1;;A\nName;Nr.\n;2\n", "line 3 starts another list"),
         (b'[{"id": 1}]', "item 1"),
         (b'{"value": ["1"], "@odata.nextLink": "x"}', "one page"),
         (b"[" * 100_000, "faulty"),

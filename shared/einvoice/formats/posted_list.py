@@ -5,9 +5,10 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from io import StringIO
-from itertools import islice
+from itertools import islice, pairwise
 
 from charset_normalizer import from_bytes
+from msgspec.structs import replace
 
 from einvoice.domain.finding import quote
 from einvoice.domain.posted import LONGEST_NUMBER, Posted
@@ -40,6 +41,8 @@ _TYPES = {
     "einkaufsgutschrift": (DocumentType.PURCHASE_CREDIT_MEMO,),
 }
 _TOTALS = ("summe", "gesamt", "gesamtsumme", "gesamtergebnis", "ergebnis", "total", "grandtotal", "sum")
+_ANOTHER_LIST = "starts another list, with other columns. Give each list a file of its own."
+_DIGIT = re.compile(r"\d")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _AS_TEXT = re.compile(r"""="(.*)"|'(.*)""")  # the two ways to make a spreadsheet keep zeros
 
@@ -71,24 +74,28 @@ def _of_json(text: str, column: str | None) -> Iterator[Posted]:
         raise PostedListError("it is only one page of a list (@odata.nextLink). Join all pages into one array.")
     if not isinstance(items := listed.get("value") if isinstance(listed, dict) else listed, list):
         raise PostedListError("its JSON must be an array, or an object with the array under “value”.")
+    context = str(listed.get("@odata.context")) if isinstance(listed, dict) else ""
+    of_route = tuple(kind for kind in DocumentType if re.search(rf"[/#]{kind}s(\(.*\))?$", context))
     for position, item in enumerate(items, 1):
         named = item if isinstance(item, dict) else {column or "number": item}
         cells = [value if isinstance(value, str) else "" for value in named.values()]
         line = _line(cells, _columns(list(named), column), f"item {position}")
         if line is None:
             raise PostedListError(f"item {position} has no “{column or 'number'}”.")
-        yield line
+        yield replace(line, types=line.types or of_route)
 
 
 def _of_csv(text: str, column: str | None) -> Iterator[Posted]:
     try:
         delimiter, heading, columns = _layout(text, column)
         rows = csv.reader(StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=True)
-        for cells in islice(rows, heading, None):
-            line = (
-                None if _is_beside_the_list(cells, columns, column) else _line(cells, columns, f"line {rows.line_num}")
-            )
-            if line:
+        _check_title(list(islice(rows, heading)), column)
+        for cells in rows:
+            number = _cell(cells, columns["number"])
+            if not _DIGIT.search(number) and "number" in (again := _columns(cells, column)):
+                if again != columns:
+                    raise PostedListError(f"line {rows.line_num} {_ANOTHER_LIST}")
+            elif _plain(number) not in _TOTALS and (line := _line(cells, columns, f"line {rows.line_num}")):
                 yield line
     except csv.Error as error:
         raise PostedListError(f"it is not CSV ({error}). Look for a quotation mark that is not closed.") from None
@@ -109,7 +116,7 @@ def _layout(text: str, column: str | None) -> tuple[str, int, dict[str, int]]:
             raise PostedListError(f"the numbers may be under “{rivals[0]}” or “{rivals[1]}”. Name one with --column.")
         return delimiter, number, _columns(cells, column)
     first = next((line for line in text.splitlines() if line.strip()), "0")
-    if column is None and not re.search(f"[{_DELIMITERS}]", text) and re.search(r"\d", first):
+    if column is None and not re.search(f"[{_DELIMITERS}]", text) and _DIGIT.search(first):
         return ";", 0, {"number": 0}
     wanted = f"“{column}”" if column else "such as “Nr.”, “Belegnr.” or “Number”"
     raise PostedListError(
@@ -124,10 +131,15 @@ def _columns(cells: Sequence[str], column: str | None) -> dict[str, int]:
     return {name: found[0] for name, found in places.items() if found}
 
 
-def _is_beside_the_list(cells: Sequence[str], columns: dict[str, int], column: str | None) -> bool:
-    """A row of totals, or the heading again."""
-    number = cells[columns["number"]] if columns["number"] < len(cells) else ""
-    return _plain(number) in _TOTALS or "number" in _columns([number], column)
+def _check_title(rows: list[list[str]], column: str | None) -> None:
+    """What stands above the heading is passed over, so it must not be a narrower list."""
+    for above, below in pairwise(rows):
+        if (at := _columns(above, column).get("number")) is not None and _DIGIT.search(_cell(below, at)):
+            raise PostedListError(f"line {len(rows)} {_ANOTHER_LIST}")
+
+
+def _cell(cells: Sequence[str], at: int) -> str:
+    return cells[at] if at < len(cells) else ""
 
 
 def _line(cells: Sequence[str], columns: dict[str, int], place: str) -> Posted | None:

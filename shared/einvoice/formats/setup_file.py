@@ -3,16 +3,18 @@
 import json
 import re
 import tomllib
-from collections.abc import Iterator
+from base64 import b64decode
+from collections.abc import Callable, Iterator
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
-from functools import cache
+from functools import cache, partial
 from io import BytesIO
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, get_args, get_origin
 
+from msgspec.json import Decoder
 from msgspec.structs import FieldInfo, fields
 
 from einvoice.domain.finding import quote
@@ -37,7 +39,7 @@ _MAY_HOLD_A_SECRET = ("url", "ca_certificate")
 
 
 class SetupError(Exception):
-    def __init__(self, path: Path, *problems: str) -> None:
+    def __init__(self, path: Path | str, *problems: str) -> None:
         super().__init__("\n".join(f"{path}: {problem}" for problem in problems))
         self.problems = problems
 
@@ -55,18 +57,46 @@ def load_setup(path: Path) -> Setup:
         raise SetupError(path, f"byte {error.start} is not UTF-8; save the file as UTF-8") from None
     except (ValueError, ArithmeticError, RecursionError) as error:
         raise SetupError(path, f"this is not TOML: {error}") from None
-    reader = _Reader(path.parent)
+    return _checked(tables, path, partial(_logo_in_folder, path.parent))
+
+
+def setup_of_json(raw: bytes) -> Setup:
+    """The file's tables as JSON objects, with a logo in base64."""
+    try:
+        tables = Decoder(dict[str, Any], float_hook=Decimal).decode(raw)
+    except (ValueError, ArithmeticError, RecursionError) as error:
+        raise SetupError("setup", f"this is not a JSON object: {error}") from None
+    return _checked(tables, "setup", _logo_in_base64)
+
+
+def _checked(tables: dict[str, Any], source: Path | str, fetch_logo: Callable[[str], bytes]) -> Setup:
+    reader = _Reader(fetch_logo)
     setup: Setup = reader.read(Setup, tables, "", "")
     if reader.problems:
-        raise SetupError(path, *reader.problems)
+        raise SetupError(source, *reader.problems)
     return setup
+
+
+def _logo_in_folder(folder: Path, name: str) -> bytes:
+    try:
+        with (folder / name).open("rb") as file:
+            return file.read(LARGEST_LOGO + 1)
+    except OSError as error:
+        raise BadValueError(f"an image's path, relative to the setup ({error.strerror})") from None
+
+
+def _logo_in_base64(text: str) -> bytes:
+    try:
+        return b64decode(text, validate=True)
+    except ValueError:
+        raise BadValueError("an image in base64") from None
 
 
 class _Reader:
     """Whatever is blank or faulty is read as None."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, fetch_logo: Callable[[str], bytes]) -> None:
+        self._fetch_logo = fetch_logo
         self.problems: list[str] = []
 
     def read(self, hint: Any, raw: object, path: str, key: str) -> Any:
@@ -121,11 +151,7 @@ class _Reader:
         from PIL import Image
 
         wanted = f"a PNG or JPEG of at most {LARGEST_LOGO} bytes and {MOST_LOGO_PIXELS} pixels"
-        try:
-            with (self._folder / name).open("rb") as file:
-                content = file.read(LARGEST_LOGO + 1)
-        except OSError as error:
-            raise BadValueError(f"an image's path, relative to the setup ({error.strerror})") from None
+        content = self._fetch_logo(name)
         try:
             with Image.open(BytesIO(content), formats=["PNG", "JPEG"]) as image:
                 if len(content) > LARGEST_LOGO or image.width * image.height > MOST_LOGO_PIXELS:

@@ -1,6 +1,6 @@
 """All that is known of one entry, and what an operator could do with it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
@@ -60,6 +60,11 @@ def was_redirected(entry: Entry) -> bool:
         step.what for step in reversed(entry.history) if step.what in (Happening.REDIRECTED, Happening.GENERATED)
     )
     return entry.status is Status.GENERATED and next(endings, None) is Happening.REDIRECTED
+
+
+def may_be_resent(family: Iterable[Entry]) -> bool:
+    """Whether a resend has brought the document to someone, or still will."""
+    return any(each.is_resend and (each.status.is_open or transitions.may_have_arrived(each)) for each in family)
 
 
 def possible_actions(entry: Entry) -> list[Action]:

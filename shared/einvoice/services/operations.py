@@ -14,13 +14,21 @@ from einvoice.adapters.queues import StageQueues
 from einvoice.adapters.telemetry import Telemetry
 from einvoice.domain import transitions
 from einvoice.domain.control import Control
-from einvoice.domain.entry import Entry, Happening, Operator, Step, document_id
+from einvoice.domain.entry import Entry, Happening, Operator, Reason, Step, document_id
 from einvoice.domain.intake import Outcome, Parked
-from einvoice.domain.refusals import ALREADY_CLOSED, BAD_RECIPIENTS, NOT_A_DOCUMENT, UNKNOWN_ENTRY, NotAllowedError
+from einvoice.domain.refusals import (
+    ALREADY_CLOSED,
+    BAD_RECIPIENTS,
+    NEEDS_SECOND_MAIL,
+    NOT_A_DOCUMENT,
+    UNKNOWN_ENTRY,
+    NotAllowedError,
+)
 from einvoice.domain.routing import are_recipients
 from einvoice.domain.schedule import Clock
 from einvoice.domain.setup import Setup
 from einvoice.domain.value import Value
+from einvoice.services.dossier import may_be_resent
 from einvoice.services.intake import Intake, Receipt
 
 
@@ -50,9 +58,15 @@ class Operations:
         self, target: Target, by: Operator, recipients: tuple[str, ...] = (), *, second_mail: bool = False
     ) -> Entry:
         _check(recipients)
-        return self._act(
-            target, lambda entry, now: transitions.requeue(entry, now, by, recipients, second_mail=second_mail)
-        )
+
+        def requeued(entry: Entry, now: datetime) -> Entry:
+            if self._was_made_up_for(entry):
+                if not second_mail:
+                    raise NotAllowedError(NEEDS_SECOND_MAIL)
+                entry = transitions.note(entry, now, Happening.SECOND_MAIL_ACCEPTED, by=by)
+            return transitions.requeue(entry, now, by, recipients, second_mail=second_mail)
+
+        return self._act(target, requeued)
 
     def requeue_in_bulk(self, target: Target, by: Operator) -> Entry:
         """One of many. It leaves out every document with which a mail may have left, a bounced one too."""
@@ -108,6 +122,11 @@ class Operations:
         )
         self.telemetry.log(entry.history[-1].what, entry)
         return entry
+
+    def _was_made_up_for(self, entry: Entry) -> bool:
+        """A document stays Failed after its bounce, even if a resend has reached the customer."""
+        is_lost = entry.reason is Reason.BOUNCED and not transitions.may_have_arrived(entry)
+        return is_lost and not entry.is_resend and may_be_resent(self.entries.with_resends(entry.id))
 
     def _open(self, parked_id: str) -> Parked:
         parked = self.parking.get(parked_id)

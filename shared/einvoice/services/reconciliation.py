@@ -21,10 +21,14 @@ class Reconciliation:
     listing: Listing
     controls: Controls
 
+    def companies(self) -> dict[str, str]:
+        """Their names, by key."""
+        setup = self.controls.current().setup
+        return {key: company.name for key, company in self.controls.setup(setup).companies.items()} if setup else {}
+
     def documents_for(self, lines: Sequence[Posted]) -> list[list[Entry]]:
         """For each line, the documents that it may mean. Its own spelling wins over any that a spreadsheet changed."""
-        setup = self.controls.current().setup
-        names = {key: company.name for key, company in self.controls.setup(setup).companies.items()} if setup else {}
+        names = self.companies()
         companies = {line: _companies(line, names) for line in lines}
         found = self._by_key(companies, width=0)
         widths = set()

@@ -1,9 +1,12 @@
 import json
+from base64 import b64encode
 from datetime import timedelta
 from hashlib import sha256
+from io import BytesIO
 from urllib.parse import quote
 
 import pytest
+from PIL import Image
 
 from einvoice.domain.entry import Happening, Status
 from einvoice.domain.failure import Kind
@@ -13,7 +16,7 @@ from einvoice.entrypoints.sandbox import OPERATOR
 from einvoice.entrypoints.starter.postings import Item
 from einvoice.services import overview
 from tests.entrypoints.admin.calls import api, copies, mail_failed, request, sent, stopped
-from tests.scenes import OTHER_AMOUNT, UNKNOWN_UNIT, aws_error, entry, failing, finish, invoice, take
+from tests.scenes import CUSTOMER, OTHER_AMOUNT, UNKNOWN_UNIT, aws_error, bounce, entry, failing, finish, invoice, take
 
 
 @pytest.mark.parametrize("number", ["2035/01/7", "100% & more", "A+B %2F ?#", "Nr. 5 – ä"])
@@ -97,7 +100,7 @@ def test_a_second_mail_needs_the_decision_and_its_reason(box):
         ("POST", "entries/{}/resend", {"requestId": "a"}, {}, 409, "never mailed"),
         ("POST", "requeue/selected", {"entries": [{"entry": "", "epoch": 1}]}, {}, 400, "entry"),
         ("POST", "requeue/matching", {"asOf": "2035-01-09T00:00:00"}, {}, 400, "timezone"),
-        ("PUT", "setup", {}, {}, 400, "no company"),
+        ("PUT", "setup", {}, {}, 400, "at least one"),
         ("PUT", "setup", {"companies": {"X": {}}}, {}, 400, "name"),
     ],
 )
@@ -121,6 +124,36 @@ def test_the_setup_is_versioned_and_journalled(box):
     assert api(box, "PUT", "setup", setup, why="New unit") == {"version": 2, "changed": True}
     assert api(box, "GET", "setup") == {"version": 2, "setup": setup}
     assert api(box, "GET", "journal")["journal"][-1]["why"] == "New unit"
+
+
+def test_a_setup_is_checked_and_normalised_as_its_file_would_be(box):
+    setup = api(box, "GET", "setup")["setup"]
+    company, image = setup["companies"]["LINDE"], BytesIO()
+    faulty = company | {"iban": "DE00123", "emial": "a@example.org", "logo": b64encode(b"no image").decode()}
+    body = {"companies": {"LINDE": faulty}, "services": {"kosit_daemon": {"url": "http://example.org"}}}
+    error = api(box, "PUT", "setup", body, expect=400)["error"]
+    assert all(words in error for words in ("LINDE.iban", "the nearest is email", "a PNG or JPEG", "an https URL"))
+    assert "JSON object" in api(box, "PUT", "setup", [], expect=400)["error"]
+    assert box.stack.controls.current().setup_version == 1
+
+    Image.new("RGB", (4, 4)).save(image, "PNG")
+    company |= {"logo": b64encode(image.getvalue()).decode(), "units": {"kanister": "xca"}, "send_from": "2035-01-01"}
+    api(box, "PUT", "setup", setup)
+    assert api(box, "GET", "setup")["setup"]["companies"]["LINDE"] == company | {"units": {"KANISTER": "XCA"}}
+
+
+def test_a_bounced_document_that_was_resent_is_requeued_only_by_the_decision_for_a_second_mail(box):
+    document = sent(box)
+    bounce(box, document.mail, CUSTOMER)
+    path, seen = f"entries/{document.id}", {"epoch": entry(box).epoch}
+    assert b"secondMail" not in request(box, "GET", f"/{path}").body
+    api(box, "POST", f"{path}/resend", {"requestId": "a", "recipient": "right@example.org"})
+    for _ in ("the resend waits", "it is sent"):
+        assert "second one" in api(box, "POST", f"{path}/requeue", seen, expect=409)["error"]
+        box.settle()
+    assert b"secondMail" in request(box, "GET", f"/{path}").body
+    api(box, "POST", f"{path}/requeue", seen | {"secondMail": True, "why": "Asked for"})
+    assert [step.what for step in entry(box).history[-2:]] == ["second-mail-accepted", "requeued"]
 
 
 def test_the_overview_counts_every_status_and_day(box, monkeypatch):

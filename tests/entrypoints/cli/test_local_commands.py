@@ -99,7 +99,7 @@ def test_explain_prints_an_official_rule():
 
 
 def test_help_imports_none_of_the_heavy_libraries():
-    code = "import sys, einvoice.entrypoints.cli; print(*{'boto3', 'lxml', 'requests'} & set(sys.modules))"
+    code = "import sys, einvoice.entrypoints.cli; print(*{'boto3', 'lxml', 'msgspec', 'requests'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""
 
 

@@ -121,6 +121,7 @@ def test_requeue_all_goes_through_every_portion_and_names_what_it_left_out(box, 
     mail_failed(box, Kind.UNKNOWN_DELIVERY, "RE-2")
     copies(box, stopped(box), ["A", "B", "C"])
     einvoice("requeue", expect=2)
+    assert "exhausted" in einvoice("requeue", "--all", "--reason", "tired", expect=2)
     einvoice("requeue", "--all", "--second-mail", expect=2)
     result = einvoice("requeue", "--all", "--json", expect=1)
     assert (len(result["requeued"]), [each["number"] for each in result["leftOut"]]) == (4, ["RE-2"])
@@ -137,7 +138,7 @@ def test_a_repeated_resend_mails_once(box):
     sent(box)
     assert "ordered before" not in einvoice("resend", "RE-1", "--recipient", "copy@example.org", "--now")
     box.drain()
-    assert "ordered before" in einvoice("resend", "RE-1", "--recipient", "copy@example.org", "--now")
+    assert "ordered before" in einvoice("resend", "RE-1", "--recipient", "Copy@example.org; ", "--now", expect=1)
     box.settle()
     assert [mail["To"] for mail in mails(box)] == [CUSTOMER, "copy@example.org"]
     assert "copy@example.org" in einvoice("show", "RE-1")
@@ -156,12 +157,38 @@ def test_pause_holds_mail_until_resume(box):
 def test_reconcile_tells_which_numbers_never_arrived(box):
     sent(box, "004711")
     Path("list.csv").write_bytes("Gebuchte Belege;\r\nBelegnr.;Empfänger\r\n4711;Müller\r\n".encode("cp1252"))
-    assert "1 posted: 1 Sent." in einvoice("reconcile", "list.csv")
+    assert "1 posted: 1 Sent." in einvoice("reconcile", "list.csv", "--type", "salesInvoice")
     stopped(box, "004712")
     Path("list.json").write_text(json.dumps(list(range(4711, 4714))))
-    result = einvoice("reconcile", "list.json", "--json", expect=1)
+    result = einvoice("reconcile", "list.json", "--type", "salesInvoice", "--json", expect=1)
     assert (result["counts"], result["missing"]) == ({"Sent": 1, "Failed": 1, "Missing": 1}, ["4713"])
     assert "1 never arrived" in einvoice("reconcile", "list.json", expect=1)
+
+
+def test_a_credit_memo_never_passes_for_the_missing_invoice_of_its_number(box):
+    finish(box, posting("1001", DAY, document_type=DocumentType.SALES_CREDIT_MEMO))
+    Path("list.csv").write_text("Nr.\n1001\n")
+    assert "1 Ambiguous: Without letters" in einvoice("reconcile", "list.csv", expect=1)
+    assert einvoice("reconcile", "list.csv", "--type", "salesInvoice", "--json", expect=1)["missing"] == ["1001"]
+    Path("list.csv").write_text("Mandant;Belegart;Nr.\nLINDE;Rechnung;1001\nOTHER;Gutschrift;1001\n")
+    assert "Leave out --type" in einvoice("reconcile", "list.csv", "--type", "salesCreditMemo", expect=2)
+    assert "Leave out --company" in einvoice("reconcile", "list.csv", "--company", "LINDE", expect=2)
+
+
+def test_the_end_of_a_number_is_enough_to_look_but_not_to_act(box):
+    model = stopped(box, "RE-4711")
+    assert einvoice("show", "4711", "--json")["number"] == "RE-4711"
+    assert "Did you mean RE-4711" in einvoice("requeue", "4711", expect=1)
+    assert "post it again" in einvoice("show", "4712", expect=1)
+    copies(box, model, ["RE-14711"])
+    assert "RE-14711" in einvoice("show", "4711", expect=2)
+    einvoice("requeue", "RE-4711")
+    assert "Next sweep" in einvoice("show", "RE-4711")
+
+
+def test_a_check_of_no_documents_is_no_success(box):
+    stopped(box)
+    assert "No document matches" in einvoice("verify", "--company", "LIND", expect=1)
 
 
 def test_the_export_holds_the_periods_released_files_and_a_manifest_of_all(box):

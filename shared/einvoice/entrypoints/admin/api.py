@@ -10,13 +10,12 @@ from msgspec import Meta, json
 from einvoice.domain.entry import entry_id
 from einvoice.domain.event import DocumentKey
 from einvoice.domain.posted import Posted
-from einvoice.domain.setup import Setup
 from einvoice.domain.value import Value
 from einvoice.entrypoints.admin import downloads, orders
 from einvoice.entrypoints.admin import representation as shown
 from einvoice.entrypoints.admin.call import Call, converted
 from einvoice.entrypoints.admin.evidence import evidence_of
-from einvoice.entrypoints.admin.problems import NO_SETUP, ProblemError, malformed
+from einvoice.entrypoints.admin.problems import NO_SETUP, ProblemError, faulty_setup
 from einvoice.entrypoints.admin.routing import Answer, Routes
 from einvoice.services.dossier import Action
 from einvoice.services.reconciliation import PORTION
@@ -122,7 +121,8 @@ def journal(call: Call) -> Answer:
 @routes.reading("/reconciliation", "POST")
 def reconciliation(call: Call) -> Answer:
     found = call.stack.reconciliation.documents_for(call.body(_PostedLines).posted)
-    return _json({"found": [[shown.of_entry(each) for each in documents] for documents in found]})
+    listed = [[shown.of_entry(each) for each in documents] for documents in found]
+    return _json({"found": listed, "companies": list(call.stack.reconciliation.companies())})
 
 
 @routes.reading("/evidence")
@@ -142,8 +142,12 @@ def setup(call: Call) -> Answer:
 @routes.acting("/setup", "PUT")
 def push_setup(call: Call) -> Answer:
     """The body is the setup itself, so `why` is a query parameter."""
-    pushed, before = call.body(Setup), call.stack.controls.current()
-    if not pushed.companies:
-        raise malformed("the setup names no company")
+    from einvoice.formats.setup_file import SetupError, setup_of_json
+
+    try:
+        pushed = setup_of_json(call.content)
+    except SetupError as error:
+        raise faulty_setup(error.problems) from None
+    before = call.stack.controls.current()
     after = call.stack.operations.push_setup(pushed, call.operator(call.parameters(orders.Order).why))
     return _json({"version": after.setup_version, "changed": after.setup != before.setup})

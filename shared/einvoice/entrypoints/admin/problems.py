@@ -1,5 +1,6 @@
 """Why a request gets no answer, with the HTTP status that says so."""
 
+from collections.abc import Sequence
 from http import HTTPStatus
 
 from einvoice.adapters.walk import BAD_CURSOR
@@ -34,6 +35,7 @@ _FAULT = Text(
     de="Die Anfrage ist fehlgeschlagen ({}). Näheres steht im Protokoll der Admin-Funktion.",
     en="The request failed ({}). The admin function's log has the details.",
 )
+_MOST_PROBLEMS = 100
 _STATUS_OF_REFUSAL = {
     UNKNOWN_ENTRY: HTTPStatus.NOT_FOUND,
     BAD_RECIPIENTS: HTTPStatus.BAD_REQUEST,
@@ -51,6 +53,12 @@ def not_an_operator(caller: str) -> ProblemError:
 
 def malformed(cause: object) -> ProblemError:
     why = Text(de=f"Die Anfrage ist fehlerhaft: {quote(cause)}", en=f"The request is malformed: {quote(cause)}")
+    return ProblemError(HTTPStatus.BAD_REQUEST, why)
+
+
+def faulty_setup(problems: Sequence[str]) -> ProblemError:
+    listed = "\n".join(problems[:_MOST_PROBLEMS])
+    why = Text(de=f"Die Einrichtung wurde nicht gespeichert:\n{listed}", en=f"The setup was not stored:\n{listed}")
     return ProblemError(HTTPStatus.BAD_REQUEST, why)
 
 

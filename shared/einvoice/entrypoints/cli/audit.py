@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from msgspec.structs import replace
 
 from einvoice.domain.terms import DocumentType
 from einvoice.entrypoints.cli.options import STOPPED, AsJson, Out, check_files, wrong_call
-from einvoice.entrypoints.cli.output import print_json, print_result, print_table, progress
+from einvoice.entrypoints.cli.output import print_json, print_result, print_table, progress, wrapped
 from einvoice.entrypoints.cli.stack_access import (
+    NEVER_ARRIVED,
     PANEL,
     Company,
     FirstDay,
@@ -25,7 +25,9 @@ from einvoice.entrypoints.cli.stack_access import (
 )
 
 if TYPE_CHECKING:
+    from einvoice.domain.posted import Posted
     from einvoice.entrypoints.evidence import Audit
+    from einvoice.entrypoints.remote import Remote
 
 app = typer.Typer()
 
@@ -47,34 +49,15 @@ def reconcile(
     region: Region = None,
 ) -> None:
     """Give the status of each posted number, and tell which never arrived."""
-    from einvoice.adapters.table import batches
-    from einvoice.formats.posted_list import LARGEST_LIST, PostedListError, read_posted
-    from einvoice.services.reconciliation import PORTION
-
-    check_files([file])
-    try:
-        with Path(file).open("rb") as stream:
-            listed = read_posted(stream.read(LARGEST_LIST + 1), column)
-    except PostedListError as error:
-        wrong_call(f"{file}: {error}")
-    lines = [replace(line, company=company or line.company, types=(kind,) if kind else line.types) for line in listed]
-    results = []
-    with connected(stack, profile, region) as remote, progress("Reconciling", len(lines)) as advance:
-        for portion in batches(lines, PORTION):
-            found = remote.call("POST", "/api/reconciliation", {"posted": portion})["found"]
-            results += [_result(line.number, documents) for line, documents in zip(portion, found, strict=True)]
-            advance(len(portion))
+    lines = _posted(file, column, company, kind)
+    with connected(stack, profile, region) as remote:
+        results = _results(remote, lines)
     counts = Counter(result["status"] for result in results)
     missing = [result["number"] for result in results if result["status"] == MISSING]
     if as_json:
         print_json({"counts": counts, "missing": missing, "numbers": results})
     else:
         _print_reconciliation(results, counts)
-    series = {(each["company"], each["documentType"]) for result in results for each in result["documents"]}
-    if len(series) > 1 and not all(line.types for line in lines):
-        typer.echo(
-            "The list names no types. If two of your number series overlap, name --company and --type.", err=True
-        )
     if counts.keys() - set(_IN_ORDER):
         raise typer.Exit(STOPPED)
 
@@ -118,9 +101,50 @@ def verify(
         _conclude(verify_evidence(remote, filters), "Checked", as_json)
 
 
-def _result(number: str, documents: list[Json]) -> Json:
-    status = documents[0]["status"] if len(documents) == 1 else AMBIGUOUS if documents else MISSING
-    return {"number": number, "status": status, "documents": documents}
+def _posted(file: str, column: str | None, company: str | None, kind: DocumentType | None) -> list["Posted"]:
+    """The options fill in what the list leaves open. If they overruled it, one document could pass for another."""
+    from msgspec.structs import replace
+
+    from einvoice.formats.posted_list import LARGEST_LIST, PostedListError, read_posted
+
+    check_files([file])
+    try:
+        with Path(file).open("rb") as stream:
+            listed = read_posted(stream.read(LARGEST_LIST + 1), column)
+    except PostedListError as error:
+        wrong_call(f"{file}: {error}")
+    if company and len({line.company for line in listed} - {None}) > 1:
+        wrong_call(f"{file} names several companies. Leave out --company.")
+    if kind and any(line.types and kind not in line.types for line in listed):
+        wrong_call(f"{file} names other types than {kind}. Leave out --type.")
+    return [replace(line, company=company or line.company, types=(kind,) if kind else line.types) for line in listed]
+
+
+def _results(remote: "Remote", lines: list["Posted"]) -> list[Json]:
+    from einvoice.adapters.table import batches
+    from einvoice.domain.arrival import doubts
+    from einvoice.domain.event import DocumentKey
+    from einvoice.services.reconciliation import PORTION
+
+    def key(entry: Json) -> DocumentKey:
+        return DocumentKey(company=entry["company"], type=DocumentType(entry["documentType"]), number=entry["number"])
+
+    found: dict[Posted, list[Json]] = {}
+    with progress("Reconciling", len(lines)) as advance:
+        for portion in batches(lines, PORTION):
+            answer = remote.call("POST", "/api/reconciliation", {"posted": portion})
+            found.update(zip(portion, answer["found"], strict=True))
+            advance(len(portion))
+    doubted = doubts({line: list(map(key, documents)) for line, documents in found.items()}, answer["companies"])
+    return [
+        {
+            "number": line.number,
+            "status": AMBIGUOUS if line in doubted else documents[0]["status"] if documents else MISSING,
+            "why": doubted.get(line),
+            "documents": documents,
+        }
+        for line, documents in found.items()
+    ]
 
 
 def _print_reconciliation(results: list[Json], counts: Counter[str]) -> None:
@@ -129,28 +153,28 @@ def _print_reconciliation(results: list[Json], counts: Counter[str]) -> None:
     rows = (
         (
             result["number"],
-            state_of(result["documents"][0]) if len(result["documents"]) == 1 else result["status"],
+            result["status"] if result["status"] in (AMBIGUOUS, MISSING) else state_of(result["documents"][0]),
             "; ".join(f"{each['company']} {each['documentType']} {each['number']}" for each in result["documents"]),
         )
         for result in sorted(results, key=lambda result: order.index(result["status"]))
     )
     print_table("Posted numbers", ["Number", "Status", "Found as"], rows)
     typer.echo(f"{len(results)} posted: {', '.join(f'{counts[name]} {name}' for name in order if counts[name])}.")
-    if counts[AMBIGUOUS]:
-        typer.echo("An ambiguous number fits several documents. Name --company and --type.")
+    for why, count in Counter(result["why"] for result in results if result["why"]).items():
+        typer.echo(wrapped(f"{count} {AMBIGUOUS}: {why}", indent=2))
     if counts[MISSING]:
-        typer.echo(
-            f"{counts[MISSING]} never arrived. Look among the unreadable messages, or have the ERP post them again."
-        )
+        typer.echo(wrapped(f"{counts[MISSING]} never arrived. {NEVER_ARRIVED}", indent=2))
 
 
 def _conclude(audit: "Audit", done: str, as_json: bool) -> None:
     if as_json:
         print_json(audit)
-    else:
+    elif audit.documents:
         for fault in audit.faults:
             print_result("Failed", f"{fault.number}: {fault.key} {fault.problem}")
         verdict = f"{len(audit.faults)} are faulty" if audit.faults else "each matches its hash"
         typer.echo(f"{done} {audit.documents} documents with {audit.files} files; {verdict}.")
-    if audit.faults:
+    if not audit.documents:
+        typer.echo("No document matches. Check --from, --to and --company, which takes the setup's key.", err=True)
+    if audit.faults or not audit.documents:
         raise typer.Exit(STOPPED)

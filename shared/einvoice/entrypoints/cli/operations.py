@@ -1,11 +1,9 @@
 """Commands that act on a deployed stack's documents, through its admin API."""
 
-from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from einvoice.domain.entry import Reason, name_of
 from einvoice.entrypoints.cli.options import STOPPED, AsJson, wrong_call
 from einvoice.entrypoints.cli.output import print_json, print_result
 from einvoice.entrypoints.cli.stack_access import (
@@ -40,7 +38,7 @@ def requeue(
     stack: StackName,
     number: Annotated[str | None, typer.Argument(help="The document's whole number, or an entry's ID.")] = None,
     every: Annotated[bool, typer.Option("--all", help="Every failed document that matches the filters.")] = False,
-    reason: Annotated[Reason | None, typer.Option(metavar="NAME", help="With --all: only this reason.")] = None,
+    reason: Annotated[str | None, typer.Option(metavar="NAME", help="With --all: only this reason.")] = None,
     first: FirstDay = None,
     last: LastDay = None,
     company: Company = None,
@@ -56,6 +54,10 @@ def requeue(
     region: Region = None,
 ) -> None:
     """Start a document again once its cause is fixed, or all failed ones."""
+    from einvoice.domain.entry import Reason
+
+    if reason is not None and reason not in list(Reason):
+        wrong_call(f"--reason must be one of {', '.join(Reason)}.")
     if every == (number is not None):
         wrong_call("Name either one document, or --all.")
     if every and (recipient or second_mail or now):
@@ -95,7 +97,7 @@ def resend(
     kind: Kind = None,
     recipient: Recipient = "",
     request_id: Annotated[
-        str | None, typer.Option(metavar="ID", help="One mail per ID. Without it, one per recipient and day.")
+        str | None, typer.Option(metavar="ID", help="One mail per ID. Without it, one per recipient.")
     ] = None,
     now: Now = False,
     why: Why = "",
@@ -104,14 +106,21 @@ def resend(
     region: Region = None,
 ) -> None:
     """Mail a sent document's files once more."""
-    request_id = request_id or f"{datetime.now().astimezone().date()}-{name_of(recipient)[:8]}"
+    from einvoice.domain.entry import document_id, name_of
+    from einvoice.domain.routing import split_addresses
+
+    to_these = f"to-{name_of(*sorted(split_addresses(recipient.casefold())))[:12]}"
     with connected(stack, profile, region) as remote:
         document = find(remote, number, company, kind)
-        body = {"requestId": request_id, "recipient": recipient, "why": why}
+        if document["requestId"]:
+            document = remote.call("GET", f"/api/entries/{document_id(document['id'])}")
+        body = {"requestId": request_id or to_these, "recipient": recipient, "why": why}
         order = remote.call("POST", f"/api/entries/{document['id']}/resend", body)
-        if any(earlier["id"] == order["id"] for earlier in document["resends"]):
-            typer.echo("This resend was ordered before. For one more mail, name a new --request-id.", err=True)
         _tell(_act(remote, order, "run-now", why=why) if now and order["status"] == "Pending" else order, as_json)
+    if any(earlier["id"] == order["id"] for earlier in document["resends"]):
+        typer.echo("This resend was ordered before. For one more mail, name a new --request-id.", err=True)
+        if not request_id:
+            raise typer.Exit(STOPPED)
 
 
 @app.command(rich_help_panel=PANEL)

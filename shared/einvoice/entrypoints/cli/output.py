@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from shutil import get_terminal_size
 from textwrap import TextWrapper
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
-from msgspec import to_builtins
-from msgspec.structs import asdict
 
-from einvoice.domain.finding import Finding
+if TYPE_CHECKING:
+    from einvoice.domain.finding import Finding
 
 _COLOURS = {
     **dict.fromkeys(("ok", "accepted", "enqueued", "Sent", "Generated"), "green"),
@@ -23,15 +22,19 @@ _MOST_SHOWN = 50
 
 
 def print_json(value: object) -> None:
+    from msgspec import to_builtins
+
     text = json.dumps(to_builtins(value, enc_hook=str), ensure_ascii=False, indent=2)
     typer.echo(text.encode(errors="backslashreplace"))  # a file's name need not be UTF-8
 
 
-def finding_json(finding: Finding) -> dict[str, Any]:
+def finding_json(finding: "Finding") -> dict[str, Any]:
+    from msgspec.structs import asdict
+
     return asdict(finding) | {"message": finding.advice("en"), "message_de": finding.advice("de")}
 
 
-def print_result(word: str, text: str, findings: Iterable[Finding] = (), *, with_remedy: bool = False) -> None:
+def print_result(word: str, text: str, findings: Iterable["Finding"] = (), *, with_remedy: bool = False) -> None:
     """The remedy speaks of re-queueing and events, which mean nothing to a file on disk."""
     typer.echo(f"{_coloured(word)} {_plain(text)}")
     findings = list(findings)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from einvoice.entrypoints.remote import Remote
 
 PANEL = "With a deployed stack"
+NEVER_ARRIVED = "Look among the unreadable messages in `einvoice console`, or have the ERP post it again."
+_MOST_CHOICES = 8
 _WHERE = "The stack"
 _REFUSED = (404, 409)
 _ENTRY_ID = re.compile(r"[0-9a-f]{32}(-[0-9a-f]{32})?")
@@ -55,20 +58,32 @@ def period(first: datetime | None, last: datetime | None) -> Json:
     return {"from": first and first.date(), "to": last and last.date()}
 
 
-def find(remote: "Remote", number: str, company: str | None, kind: DocumentType | None) -> Json:
-    """One entry, and never a guess among several."""
+def find(
+    remote: "Remote", number: str, company: str | None, kind: DocumentType | None, *, by_ending: bool = False
+) -> Json:
+    """One entry, and never a guess among several. The end of a number is enough to look, but not to act."""
     from einvoice.entrypoints.remote import RemoteError
 
-    line = {"number": number.strip(), "company": company, "types": [kind] if kind else []}
+    if not (number := number.strip()):
+        wrong_call("The number is blank.")
+    line = {"number": number, "company": company, "types": [kind] if kind else []}
     (found,) = remote.call("POST", "/api/reconciliation", {"posted": [line]})["found"]
+    if not found and _ENTRY_ID.fullmatch(number):
+        found = [{"id": number}]
+    if not found:
+        hits = remote.call("GET", "/api/entries", search=number, company=company, type=kind)["entries"]
+        found = [hit for hit in hits if not hit["requestId"] and hit["number"].casefold().endswith(number.casefold())]
+        if not (found and by_ending):
+            hint = f"Did you mean {_choices(found)}?" if found else NEVER_ARRIVED
+            raise RemoteError(f"No document has the number {number}. {hint}", 404)
     if len(found) > 1:
-        choices = "; ".join(
-            f"{each['number']} --company {each['company']} --type {each['documentType']}" for each in found
-        )
-        wrong_call(f"Several documents have this number. Name one: {choices}")
-    if not found and not _ENTRY_ID.fullmatch(number):
-        raise RemoteError(f"No document has the number {number}.", 404)
-    return dict(remote.call("GET", f"/api/entries/{found[0]['id'] if found else number}"))
+        wrong_call(f"Several documents fit this number. Name one: {_choices(found)}")
+    return dict(remote.call("GET", f"/api/entries/{found[0]['id']}"))
+
+
+def _choices(found: list[Json]) -> str:
+    named = (f"{each['number']} --company {each['company']} --type {each['documentType']}" for each in found)
+    return "; ".join(islice(named, _MOST_CHOICES)) + "; …" * (len(found) > _MOST_CHOICES)
 
 
 def state_of(entry: Json) -> str:

@@ -4,9 +4,7 @@ from contextlib import suppress
 from typing import Annotated
 
 import typer
-from msgspec import convert
 
-from einvoice.domain.finding import Finding
 from einvoice.entrypoints.cli.options import AsJson
 from einvoice.entrypoints.cli.output import print_json, print_result, print_table
 from einvoice.entrypoints.cli.stack_access import (
@@ -14,7 +12,6 @@ from einvoice.entrypoints.cli.stack_access import (
     Company,
     Json,
     Kind,
-    Number,
     Profile,
     Region,
     StackName,
@@ -75,7 +72,7 @@ def status(stack: StackName, as_json: AsJson = False, profile: Profile = None, r
 
 @app.command(rich_help_panel=PANEL)
 def show(
-    number: Number,
+    number: Annotated[str, typer.Argument(help="The document's number or its end, or an entry's ID.")],
     stack: StackName,
     company: Company = None,
     kind: Kind = None,
@@ -84,8 +81,14 @@ def show(
     region: Region = None,
 ) -> None:
     """Tell whether a document went out and, if not, what to do."""
+    from msgspec import convert
+
+    from einvoice.domain.finding import Finding
+
     with connected(stack, profile, region) as remote:
-        entry = find(remote, number, company, kind)
+        entry = find(remote, number, company, kind, by_ending=True)
+        is_queued = entry["status"] == "Pending" and not (entry["paused"] or as_json)
+        next_sweep = is_queued and remote.call("GET", "/api/overview")["nextSweep"]
     if as_json:
         return print_json(entry)
     _print_facts(
@@ -98,6 +101,7 @@ def show(
             "Mail to": ", ".join(entry["recipients"]),
             "Next retry": entry["status"] == "Error" and local_time(entry["dueAt"]),
             "Error": entry["error"],
+            "Next sweep": next_sweep and local_time(next_sweep),
             "What to do": entry["advice"],
         }
     )
