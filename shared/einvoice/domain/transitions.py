@@ -161,7 +161,8 @@ def bounced(entry: Entry, now: datetime, tag: str, addresses: tuple[str, ...], d
     lost = tuple(address for address in entry.mail.recipients if address.casefold() in named)
     if lost == entry.mail.bounced:
         return entry
-    return _fail_for_good(replace(entry, mail=replace(entry.mail, bounced=lost)), Reason.BOUNCED, now)
+    # A bounce makes a plain re-queue legal. The new epoch keeps that from a click on a page that did not show it.
+    return _fail_for_good(replace(_next_epoch(entry), mail=replace(entry.mail, bounced=lost)), Reason.BOUNCED, now)
 
 
 # Operators. Each action raises the epoch, and `check_seen` lets a second click fall flat.

@@ -8,13 +8,15 @@ from einvoice.domain import transitions
 from einvoice.domain.entry import Hint, Mail, Reason, Status
 from einvoice.domain.failure import FailureError, Kind
 from einvoice.domain.intake import Outcome, Parked
+from einvoice.domain.refusals import NotAllowedError
 from einvoice.entrypoints.sandbox import OPERATOR
 from einvoice.entrypoints.simulation.audit import stored
 from einvoice.entrypoints.simulation.faults import Fault
 from einvoice.entrypoints.starter.postings import message
+from einvoice.services.operations import Target
 from einvoice.services.runner import Job
 from tests.entrypoints.simulation.scripted import one_invoice, the_entry
-from tests.scenes import OTHER_AMOUNT, entry, finish, invoice, take
+from tests.scenes import CUSTOMER, OTHER_AMOUNT, bounce, entry, finish, invoice, take
 
 
 def test_a_worker_that_hears_of_its_intent_after_the_lease_starts_no_send():
@@ -78,3 +80,12 @@ def test_an_expired_message_holds_up_no_other(box):
     box.clock.now += timedelta(hours=1)
     box.stack.queue("SWEEP").send("fresh")
     assert [each.body for each in box.receive(route)] == ["fresh"]
+
+
+def test_a_click_from_before_a_bounce_orders_no_second_mail(box):
+    finish(box, invoice())
+    seen = entry(box)
+    bounce(box, seen.mail, CUSTOMER)
+    with pytest.raises(NotAllowedError, match="changed in the meantime"):
+        box.stack.operations.requeue(Target.of(seen), OPERATOR)
+    assert box.stack.operations.requeue(Target.of(entry(box)), OPERATOR).status is Status.PENDING

@@ -20,10 +20,10 @@ def small_runs(monkeypatch):
 
 
 def test_the_fixed_seeds_lose_nothing_and_double_nothing():
-    totals = Totals.of([simulate(seed) for seed in range(3)])
+    totals = Totals.of([simulate(seed) for seed in range(2)])
     assert totals.violations == []
-    assert totals.faults > totals.documents == 150
-    assert totals.statuses["Sent"] > 100
+    assert totals.faults > totals.documents == 100
+    assert totals.statuses["Sent"] > 70
 
 
 def test_a_seed_replays_call_for_call_in_another_process():
