@@ -3,7 +3,7 @@ from unittest.mock import patch
 from einvoice.domain.posted import Posted
 from einvoice.domain.terms import DocumentType
 from tests.entrypoints.admin.calls import copies, sent
-from tests.scenes import finish, resend
+from tests.scenes import finish, on_call, resend
 
 
 def found(box, *lines):
@@ -41,3 +41,10 @@ def test_a_series_that_lost_its_zeros_takes_one_search(box):
     with patch.object(box.stack.listing, "numbered", wraps=box.stack.listing.numbered) as search:
         assert found(box, *map(str, range(1, 21))) == [[f"{n:06}"] for n in range(1, 21)]
     assert search.call_count == 1
+
+
+def test_a_missing_number_takes_one_query(box):
+    queries = []
+    with on_call(box, "dynamodb", "Query", lambda: queries.append(1)):
+        assert found(box, "RE-1", "0815") == [[], []]
+    assert len(queries) == 2

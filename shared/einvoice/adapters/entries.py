@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Literal
+from zlib import crc32
 
 from msgspec.structs import replace
 
@@ -47,6 +48,11 @@ def search_key(text: str) -> str:
 def number_key(number: str) -> str:
     """Backwards, so that a prefix query finds RE-4711 by the 4711 that people quote."""
     return search_key(number[::-1])
+
+
+def shard_of_number(number: str) -> str:
+    """The same in any case and with any zeros in front, so that one query finds every spelling."""
+    return PARTITIONS[crc32(number_key(number).rstrip("0").encode()) % SHARDS]
 
 
 def key_of(entry_id: str) -> Key:
@@ -130,7 +136,7 @@ class Entries:
 def _indexed(entry: Entry) -> Attributes:
     shard = PARTITIONS[int(entry.id[:4], 16) % SHARDS]
     return {
-        "shard": shard,
+        "shard": shard_of_number(entry.key.number),
         "due_shard": (PAUSED if entry.paused else shard) if entry.due_at else None,
         "due_at": moment(entry.due_at) if entry.due_at else None,
         "shelf": shelf_of(entry),

@@ -17,6 +17,7 @@ from einvoice.adapters.entries import (
     Entries,
     number_key,
     search_key,
+    shard_of_number,
     shelf_of,
 )
 from einvoice.adapters.parking import CLOSED, OPEN, Parking
@@ -81,8 +82,8 @@ class Listing:
         """In any company and type, in any case, and with any zeros in front."""
         key = number_key(number)
         padded = key + "0" * _LONGEST_PADDING if number.isdigit() else key
-        walk = Walk(self._table, [Range(BY_NUMBER, PARTITIONS, (key, padded + END_OF_TEXT + _LAST))], None)
-        fronts = {row["sk"]: row[BY_NUMBER.sort].partition(END_OF_TEXT)[0][len(key) :] for row, _ in walk.rows()}
+        rows = self._table.rows(BY_NUMBER, shard_of_number(number), between=(key, padded + END_OF_TEXT + _LAST))
+        fronts = {row["sk"]: row[BY_NUMBER.sort].partition(END_OF_TEXT)[0][len(key) :] for row in rows}
         return self._entries.get_many(entry for entry, front in fronts.items() if not front.strip("0"))
 
     def parked(self, *, is_open: bool, cursor: str | None = None) -> Listed[Parked]:

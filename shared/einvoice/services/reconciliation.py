@@ -12,7 +12,7 @@ from einvoice.domain.posted import Posted
 from einvoice.domain.terms import DocumentType
 
 PORTION = 100
-"""A number that never arrived takes a query in each shard."""
+"""A number that never arrived takes a query of its own."""
 
 
 @dataclass(frozen=True)
