@@ -9,6 +9,9 @@ import pytest
 from einvoice.entrypoints.sandbox import Sandbox
 from tests.infra import limits, policies
 
+_SABOTAGE = {"test_guards.py"}
+"""These break the product on purpose, which may well make a function overstep its role."""
+
 _running = ContextVar("running", default=None)
 """Unlike `Sandbox.running`, this holds where the simulation runs several functions at once, in threads."""
 
@@ -50,11 +53,11 @@ def _auditor():
 
 
 @pytest.fixture(autouse=True)
-def audit(_auditor):
+def audit(_auditor, request):
     _auditor.asked.clear()
     yield _auditor
     faults, _auditor.faults = _auditor.faults, set()
-    if faults:
+    if faults and request.path.name not in _SABOTAGE:
         pytest.fail("AWS would refuse:\n" + "\n".join(sorted(faults)), pytrace=False)
 
 
