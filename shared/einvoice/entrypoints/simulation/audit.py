@@ -9,7 +9,7 @@ from moto.core.models import DEFAULT_ACCOUNT_ID
 from moto.dynamodb.models import dynamodb_backends
 from msgspec.json import decode
 
-from einvoice.domain.entry import Entry, Status, name_of
+from einvoice.domain.entry import Entry, Reason, Status, name_of
 from einvoice.domain.intake import EventKey, Outcome, Parked
 from einvoice.entrypoints.sandbox import REGION, Sandbox
 from einvoice.entrypoints.simulation.erp import Document, Event, Story
@@ -70,7 +70,11 @@ class Audit:
         if key is None or key.outcome is None:
             return False
         if key.outcome is Outcome.CONFLICT:
-            may_conflict = event["eventType"] != "posted" or document.story is Story.CONTRADICTED
+            may_conflict = {
+                "posted": document.story is Story.CONTRADICTED,
+                "corrected": document.number in self._witness.handed_out,
+                "resend": True,  # the witness has judged it, at the time
+            }[event["eventType"]]
             return may_conflict and sha256(message(event)).hexdigest() in self._parked
         entry = self._entries.get((document.number, event.get("requestId")))
         if entry is None or entry.is_resend:
@@ -90,6 +94,9 @@ class Audit:
             as_asked = any(entry.mail and mail.tag == entry.mail.tag for mail in mails)
         elif entry.status is Status.CANCELLED:
             as_asked = entry.id in self._operators.cancelled
+        elif entry.reason is Reason.BOUNCED and not entry.is_resend:
+            # No plain re-queue is allowed once a resend has made up for the bounce.
+            as_asked = any(each.key == entry.key and each.status is Status.SENT for each in self._entries.values())
         else:
             as_asked = entry.status is wanted
         if not as_asked:
