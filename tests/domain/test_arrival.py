@@ -14,7 +14,7 @@ def line(number, *found, spelled=None, **named):
 
 
 def doubts(*lines, companies="A"):
-    return {posted.number: why for posted, why in arrival.doubts(dict(lines), companies).items()}
+    return {posted.number: why for posted, why in arrival.doubts(dict(lines), companies, ()).items()}
 
 
 @pytest.mark.parametrize(

@@ -17,9 +17,12 @@ BARE_NUMBER = f"Without letters, a number does not tell an invoice from a credit
 ONLY_CREDIT_MEMOS = f"It was found as a credit memo, and may be a missing invoice's number. {_NAME_THE_TYPE}"
 SHARED_SERIES = f"Documents of several types have numbers of this form. {_NAME_THE_TYPE}"
 RESPELLED = "It was found in another spelling, which another line claims too. Export the numbers as text."
+CONTESTED = "Another message under this number is an open conflict. Deal with it in `einvoice console`."
 
 
-def doubts(found: Mapping[Posted, Sequence[DocumentKey]], companies: Collection[str]) -> dict[Posted, str]:
+def doubts(
+    found: Mapping[Posted, Sequence[DocumentKey]], companies: Collection[str], in_conflict: Collection[DocumentKey]
+) -> dict[Posted, str]:
     """For each line of a whole list whose documents prove nothing, why. `companies` are the setup's."""
     claims = Counter((key, line.company, line.types) for line, keys in found.items() for key in keys)
     types_of_series = defaultdict(set)
@@ -29,6 +32,8 @@ def doubts(found: Mapping[Posted, Sequence[DocumentKey]], companies: Collection[
 
     def doubt(line: Posted, key: DocumentKey) -> str | None:
         rivals = types_of_series[key.company, _series(key)] - {key.type}
+        if key in in_conflict:
+            return CONTESTED
         if line.company is None and set(companies) - {key.company}:
             return WHICH_COMPANY
         if not line.types and not any(map(str.isalpha, key.number)):

@@ -175,6 +175,14 @@ def test_a_credit_memo_never_passes_for_the_missing_invoice_of_its_number(box):
     assert "Leave out --company" in einvoice("reconcile", "list.csv", "--company", "LINDE", expect=2)
 
 
+def test_an_earlier_invoice_never_passes_for_one_that_is_parked_under_its_number(box):
+    sent(box)
+    Path("list.json").write_text('["RE-1"]')
+    einvoice("reconcile", "list.json")
+    finish(box, invoice("RE-1", OTHER_AMOUNT, eventId="next-year"))
+    assert "open conflict" in einvoice("reconcile", "list.json", "--json", expect=1)["numbers"][0]["why"]
+
+
 def test_the_end_of_a_number_is_enough_to_look_but_not_to_act(box):
     model = stopped(box, "RE-4711")
     assert einvoice("show", "4711", "--json")["number"] == "RE-4711"

@@ -135,7 +135,9 @@ def _results(remote: "Remote", lines: list["Posted"]) -> list[Json]:
             answer = remote.call("POST", "/api/reconciliation", {"posted": portion})
             found.update(zip(portion, answer["found"], strict=True))
             advance(len(portion))
-    doubted = doubts({line: list(map(key, documents)) for line, documents in found.items()}, answer["companies"])
+    parked = (each["document"] for page in remote.pages("GET", "/api/parked") for each in page["parked"])
+    keys = {line: list(map(key, documents)) for line, documents in found.items()}
+    doubted = doubts(keys, answer["companies"], in_conflict={key(each) for each in parked if each})
     return [
         {
             "number": line.number,

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from einvoice.entrypoints.remote import Remote
 
 PANEL = "With a deployed stack"
-NEVER_ARRIVED = "Look among the unreadable messages in `einvoice console`, or have the ERP post it again."
+NEVER_ARRIVED = "Look under Conflicts in `einvoice console`, or have the ERP post it again."
 _MOST_CHOICES = 8
 _WHERE = "The stack"
 _REFUSED = (404, 409)
