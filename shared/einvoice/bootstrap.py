@@ -25,12 +25,15 @@ from einvoice.services.findings import FindingsStore
 
 if TYPE_CHECKING:
     from einvoice.adapters.controls import Controls
+    from einvoice.adapters.digivoice import DigivoiceGenerator
     from einvoice.adapters.inbox import Inbox
+    from einvoice.adapters.kosit_daemon import DaemonValidator
     from einvoice.adapters.listing import Listing
     from einvoice.adapters.parking import Parking
     from einvoice.adapters.secrets import Secrets
+    from einvoice.adapters.smtp import SmtpMailer
     from einvoice.adapters.tally import Tallies
-    from einvoice.domain.setup import Services
+    from einvoice.domain.setup import Digivoice, KositDaemon, Services, Smtp
     from einvoice.formats.mail import Mailer
     from einvoice.services.bulk import BulkRequeue
     from einvoice.services.conflicts import Conflicts
@@ -262,27 +265,47 @@ class Stack:
 
     def generator(self, services: Services) -> Generator:
         if services.digivoice:
-            from einvoice.adapters.digivoice import DigivoiceGenerator
-
-            return DigivoiceGenerator(services.digivoice, self.secrets).generate
+            return self._digivoice(services.digivoice).generate
         from einvoice.services.generation import generate
 
         return generate
 
     def validator(self, services: Services) -> Validator:
         if services.kosit_daemon:
-            from einvoice.adapters.kosit_daemon import DaemonValidator
-
-            return DaemonValidator(services.kosit_daemon).validate
+            return self._kosit_daemon(services.kosit_daemon).validate
         from einvoice.adapters.kosit import validate
 
         return validate
 
     def mailer(self, services: Services) -> Mailer:
         if services.smtp:
-            from einvoice.adapters.smtp import SmtpMailer
-
-            return SmtpMailer(services.smtp, self.secrets)
+            return self._smtp(services.smtp)
         from einvoice.adapters.ses import SINGLE_ATTEMPT, SesMailer
 
         return SesMailer(self.client("sesv2", SINGLE_ATTEMPT), self.environment["SES_CONFIGURATION_SET"])
+
+    def outside_service(
+        self, stage: Stage, services: Services
+    ) -> DigivoiceGenerator | DaemonValidator | SmtpMailer | None:
+        if stage is Stage.GENERATE and services.digivoice:
+            return self._digivoice(services.digivoice)
+        if stage is Stage.VALIDATE and services.kosit_daemon:
+            return self._kosit_daemon(services.kosit_daemon)
+        if stage is Stage.SEND and services.smtp:
+            return self._smtp(services.smtp)
+        return None
+
+    def _digivoice(self, config: Digivoice) -> DigivoiceGenerator:
+        from einvoice.adapters.digivoice import DigivoiceGenerator
+
+        return DigivoiceGenerator(config, self.secrets)
+
+    def _kosit_daemon(self, config: KositDaemon) -> DaemonValidator:
+        from einvoice.adapters.kosit_daemon import DaemonValidator
+
+        return DaemonValidator(config)
+
+    def _smtp(self, config: Smtp) -> SmtpMailer:
+        from einvoice.adapters.smtp import SmtpMailer
+
+        return SmtpMailer(config, self.secrets)
