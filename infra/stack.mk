@@ -1,4 +1,4 @@
-STACK ?= einvoice
+STACK ?= $(or $(EINVOICE_STACK),einvoice)
 TOOLS := build/tools
 SAM := SAM_CLI_TELEMETRY=0 $(TOOLS)/bin/sam
 

@@ -1,6 +1,7 @@
 """The sandbox has the table, the archive and the functions. The other services' answers are written down here."""
 
 import json
+import re
 from contextlib import nullcontext
 from io import BytesIO
 from types import SimpleNamespace
@@ -44,6 +45,7 @@ class Account:
         }
         self.lock = {"ObjectLockEnabled": "Enabled"}
         self.schedule, self.trigger = "ENABLED", "Enabled"
+        self.instances = 1000
         self.subscriptions = ["arn:aws:sns:eu-central-1:123456789012:topic:1"]
         self.ses = {"SendingEnabled": True, "ProductionAccessEnabled": True}
         self.quota = {"Max24HourSend": 50_000.0, "SentLast24Hours": 12.0, "MaxSendRate": 14.0}
@@ -79,7 +81,9 @@ class Account:
                 answer = self.box.invoke(function, json.loads(request["Payload"]))
                 return {"Payload": BytesIO(json.dumps(answer).encode())}
             case "GetEventSourceMapping":
-                return {"State": self.trigger}
+                return {"UUID": request["UUID"], "State": self.trigger, "ScalingConfig": {"MaximumConcurrency": 20}}
+            case "GetAccountSettings":
+                return {"AccountLimit": {"UnreservedConcurrentExecutions": self.instances}}
             case "ListSchedules":
                 return {"Schedules": [{"Name": "WorkingDay", "State": self.schedule}]}
             case "ListSubscriptionsByTopic":
@@ -132,6 +136,8 @@ def test_ready_stack_passes(account, run):
         ("status", "UPDATE_ROLLBACK_COMPLETE", "warning", "make deploy"),
         ("parameters", {"Operators": ""}, "failed", "Operators=arn:"),
         ("parameters", {"Operators": "arn:aws:iam::123456789012:role/*"}, "failed", "not the ARN of one role"),
+        ("parameters", {"Operators": "arn:aws:sts::123456789012:assumed-role/Admin/me"}, "warning", "one session"),
+        ("instances", 10, "warning", "up to 20 instances at once, and the account allows 10"),
         ("parameters", {"RedirectMailTo": "me@example.com"}, "warning", "All mail goes to me@example.com"),
         ("parameters", {"SendConcurrency": "10"}, "warning", "SendConcurrency=2"),
         ("lock", None, "failed", "put-object-lock-configuration --bucket archivebucket"),
@@ -162,9 +168,19 @@ def test_each_fault_is_named_with_its_fix(account, complaints, attribute, value,
 
 def test_stack_without_a_setup_is_told_to_push_one(complaints):
     with sandbox(None, MONDAY_MORNING) as box:
-        assert complaints(Account(box)) == [
-            ("failed", "Setup: The stack has no setup. Run `einvoice setup push setup.toml`.")
-        ]
+        ((result, text),) = complaints(Account(box))
+    assert result == "failed"
+    assert "Setup: The stack has no setup. Run `einvoice setup push setup.toml --stack einvoice" in text
+
+
+def test_every_command_in_a_fix_names_the_stack_and_region_that_were_examined(account, complaints):
+    account.status, account.trigger = "UPDATE_ROLLBACK_COMPLETE", "Disabled"
+    account.parameters |= {"Operators": "", "SendConcurrency": "10"}
+    account.lock, account.subscriptions, account.identities = None, [], {}
+    commands = [command for _, text in complaints(account) for command in re.findall("`(.+?)`", text)]
+    assert len(commands) >= 8
+    assert all(f"--region {account.box.stack.session.region_name}" in command for command in commands)
+    assert all("STACK=einvoice " in command for command in commands if command.startswith("make"))
 
 
 def test_unlimited_quota_is_never_nearly_used_up(account, complaints):

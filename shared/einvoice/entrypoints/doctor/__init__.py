@@ -16,6 +16,7 @@ _CHECKS = {
     "Object Lock": stack.object_lock,
     "Schedule": stack.schedules,
     "Queues": stack.queue_triggers,
+    "Lambda quota": stack.concurrency,
     "Subscriptions": stack.subscriptions,
     "Sending": mail.sending,
     "SES account": mail.account,
@@ -31,5 +32,5 @@ def examine(deployment: Deployment) -> Iterator[tuple[str, Diagnosis]]:
             for diagnosis in check(deployment):
                 yield subject, diagnosis
         except (BotoCoreError, ClientError, FailureError) as error:
-            fix = "Use the credentials that deployed the stack. If a resource is missing, run `make deploy`."
+            fix = "Use the credentials that deployed the stack. CloudFormation's drift detection finds a lost resource."
             yield subject, failed(f"Could not be checked: {error}", fix)

@@ -1,5 +1,6 @@
 """A deployed stack as CloudFormation knows it, read with the caller's own credentials."""
 
+import shlex
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
@@ -26,6 +27,16 @@ class Deployment:
         pages = self.client(service).get_paginator(operation).paginate(**request)
         return [each for page in pages for each in page.get(key, ())]
 
+    @property
+    def where(self) -> str:
+        """Options for each command in a fix. Pasted without them, it could change another stack or account."""
+        profile = self.session.profile_name
+        return shlex.join(["--region", self.session.region_name, *(["--profile", profile] * (profile != "default"))])
+
+    def make_deploy(self, parameters: str = "") -> str:
+        command = f'make deploy STACK={self.name} SAM_OPTIONS="{self.where}"'
+        return f'{command} PARAMETERS="{parameters}"' if parameters else command
+
     @cached_property
     def description(self) -> dict[str, Any]:
         return dict(self.client("cloudformation").describe_stacks(StackName=self.name)["Stacks"][0])
@@ -42,6 +53,12 @@ class Deployment:
 
     def function(self, name: str) -> str:
         return self.resources("AWS::Lambda::Function")[f"{name}Function"]
+
+    @cached_property
+    def triggers(self) -> dict[str, dict[str, Any]]:
+        """The queues' event source mappings, by logical ID."""
+        client, mappings = self.client("lambda"), self.resources("AWS::Lambda::EventSourceMapping")
+        return {name: client.get_event_source_mapping(UUID=uuid) for name, uuid in mappings.items()}
 
     @cached_property
     def stack(self) -> Stack:

@@ -50,7 +50,7 @@ def account(deployment: Deployment) -> Iterator[Diagnosis]:
         yield ok(used)
     fitting = max(_LEAST_CONCURRENCY, int(rate // MAILS_PER_SECOND))
     if int(deployment.parameter("SendConcurrency")) > fitting:
-        yield warning("Stage 7 may outrun that rate.", f'Run `make deploy PARAMETERS="SendConcurrency={fitting}"`.')
+        yield warning("Stage 7 may outrun that rate.", f"Run `{deployment.make_deploy(f'SendConcurrency={fitting}')}`.")
 
 
 def identities(deployment: Deployment) -> Iterator[Diagnosis]:
@@ -61,7 +61,8 @@ def identities(deployment: Deployment) -> Iterator[Diagnosis]:
         sender = ascii_address(company.mail_from or company.email)
         domain = sender.rpartition("@")[2]
         verify = (
-            f"Run `aws sesv2 create-email-identity --email-identity {domain}`, and add its DKIM records to the DNS."
+            f"Run `aws sesv2 create-email-identity --email-identity {domain} {deployment.where}` unless SES lists "
+            "that domain already, and add its DKIM records to the DNS."
         )
         if not _is_verified(ses, sender):
             yield failed(f"{key}: SES has not verified {sender} in {deployment.session.region_name}.", verify)

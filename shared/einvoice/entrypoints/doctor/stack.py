@@ -16,23 +16,26 @@ def status(deployment: Deployment) -> Iterator[Diagnosis]:
     if state in ("CREATE_COMPLETE", "UPDATE_COMPLETE"):
         yield ok(found)
     else:
-        yield warning(found, "Read its events in CloudFormation. If the last deployment failed, run `make deploy`.")
+        yield warning(found, f"Read its events in CloudFormation. After a failure, run `{deployment.make_deploy()}`.")
 
 
 def operators(deployment: Deployment) -> Iterator[Diagnosis]:
     listed = [arn for each in deployment.parameter("Operators").split(",") if (arn := each.strip())]
-    fix = 'Run `make deploy PARAMETERS="Operators=arn:aws:iam::ACCOUNT:role/NAME"`.'
+    fix = f"Run `{deployment.make_deploy('Operators=arn:aws:iam::ACCOUNT:role/NAME')}`."
     if not listed:
         yield failed("Nobody may push a setup or re-queue a document.", fix)
     elif wrong := [arn for arn in listed if not _PRINCIPAL.fullmatch(arn)]:
         yield failed(f"{wrong[0]} is not the ARN of one role or user.", fix)
+    elif sessions := [arn for arn in listed if ":assumed-role/" in arn]:
+        yield warning(f"{sessions[0]} is one session of a role. Under another session's name, it may not act.", fix)
     else:
         yield ok(f"May act: {', '.join(listed)}.")
 
 
 def setup(deployment: Deployment) -> Iterator[Diagnosis]:
     if deployment.control.setup is None:
-        yield failed("The stack has no setup.", "Run `einvoice setup push setup.toml`.")
+        push = f"einvoice setup push setup.toml --stack {deployment.name} {deployment.where}"
+        yield failed("The stack has no setup.", f"Run `{push}`.")
         return
     yield ok(f"Version {deployment.control.setup_version}, for {', '.join(deployment.setup.companies)}.")
     if not deployment.setup.pipeline.enable_xml_validation:
@@ -51,7 +54,7 @@ def object_lock(deployment: Deployment) -> Iterator[Diagnosis]:
         yield failed(
             "The archive has no Object Lock, so no document can be released.",
             f"Run `aws s3api put-object-lock-configuration --bucket {bucket} "
-            "--object-lock-configuration ObjectLockEnabled=Enabled`.",
+            f"--object-lock-configuration ObjectLockEnabled=Enabled {deployment.where}`.",
         )
     elif "Rule" in lock:
         yield warning(
@@ -77,16 +80,29 @@ def schedules(deployment: Deployment) -> Iterator[Diagnosis]:
 
 
 def queue_triggers(deployment: Deployment) -> Iterator[Diagnosis]:
-    client, mappings = deployment.client("lambda"), deployment.resources("AWS::Lambda::EventSourceMapping")
-    states = {name: client.get_event_source_mapping(UUID=uuid)["State"] for name, uuid in mappings.items()}
-    off = [name for name, state in states.items() if state != "Enabled"]
-    for name in off:
+    off = {name: trigger for name, trigger in deployment.triggers.items() if trigger["State"] != "Enabled"}
+    for name, trigger in off.items():
         yield failed(
-            f"The trigger {name} is {states[name]}.",
-            f"Run `aws lambda update-event-source-mapping --uuid {mappings[name]} --enabled`.",
+            f"The trigger {name} is {trigger['State']}.",
+            f"Run `aws lambda update-event-source-mapping --uuid {trigger['UUID']} --enabled {deployment.where}`.",
         )
     if not off:
-        yield ok(f"All {len(mappings)} queues trigger their function.")
+        yield ok(f"All {len(deployment.triggers)} queues trigger their function.")
+
+
+def concurrency(deployment: Deployment) -> Iterator[Diagnosis]:
+    """A new account's quota is reduced, and Lambda takes triggers that exceed it."""
+    quota = deployment.client("lambda").get_account_settings()["AccountLimit"]["UnreservedConcurrentExecutions"]
+    limits = (trigger.get("ScalingConfig", {}) for trigger in deployment.triggers.values())
+    most = sum(int(limit.get("MaximumConcurrency", 1)) for limit in limits)
+    found = f"The queues start up to {most:,} instances at once, and the account allows {quota:,}."
+    if most < quota:
+        yield ok(found)
+    else:
+        yield warning(
+            f"{found} In a burst, throttled documents will wait, and the page may not answer.",
+            'Ask for more "Concurrent executions" of Lambda in Service Quotas, or deploy with a lower Concurrency.',
+        )
 
 
 def subscriptions(deployment: Deployment) -> Iterator[Diagnosis]:
@@ -105,7 +121,7 @@ def subscriptions(deployment: Deployment) -> Iterator[Diagnosis]:
             yield lacking(
                 f"Nobody gets {news}.",
                 f"Run `aws sns subscribe --topic-arn {topics[topic]} --protocol email "
-                f"--notification-endpoint {address}`, and follow the link in the mail.",
+                f"--notification-endpoint {address} {deployment.where}`, and follow the link in the mail.",
             )
 
 
