@@ -1,5 +1,6 @@
 """Builds the Lambda layer from pinned wheels, without Docker: `python -m infra.layer`."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -25,9 +26,13 @@ def build_for_lambda(layer: Path) -> None:
     tags = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in _GLIBC_MINORS)]
     target = [f"--python-version={runtime.removeprefix('python')}", *(f"--platform={tag}_{machine}" for tag in tags)]
     python = _interpreter(runtime)
-    if python is None:
-        print(f"There is no {runtime} on PATH, so the layer gets no bytecode, and cold starts will be slower.")
     _build(layer, target, python)
+    if python is None:
+        print(
+            f"Warning: without {runtime} on PATH the layer has no bytecode, and every cold start compiles its imports. "
+            f"Install it, for example with `uv python install {runtime.removeprefix('python')}`, and deploy again.",
+            file=sys.stderr,
+        )
 
 
 def build_for_this_host(layer: Path) -> None:
@@ -72,7 +77,11 @@ def _interpreter(runtime: str) -> str | None:
     if runtime == "python{}.{}".format(*sys.version_info):
         return sys.executable
     found = shutil.which(runtime)
-    return found if found and subprocess.run([found, "-V"], capture_output=True).returncode == 0 else None
+    if found is None:
+        return None
+    selected = os.environ | {"PYENV_VERSION": runtime.removeprefix("python")}  # pyenv runs no other version
+    asked = subprocess.run([found, "-c", "import sys; print(sys.executable)"], env=selected, capture_output=True)
+    return os.fsdecode(asked.stdout.strip()) if asked.returncode == 0 else None
 
 
 if __name__ == "__main__":

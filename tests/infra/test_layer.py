@@ -42,3 +42,12 @@ def test_layer_past_the_limit_fails_and_is_not_left_to_deploy(tmp_path):
     with pytest.raises(SystemExit, match="has 251 MB, and Lambda takes 250 MB"):
         layer.check_size(packages.parent)
     assert not packages.parent.exists()
+
+
+@pytest.mark.parametrize(("installed", "found"), [("3.99", "/versions/3.99/python"), ("3.98", None)])
+def test_python_for_the_bytecode_is_found_behind_pyenv_though_not_selected(tmp_path, monkeypatch, installed, found):
+    shim = tmp_path / "python3.99"
+    shim.write_text(f'#!/bin/sh\n[ "$PYENV_VERSION" = {installed} ] && echo /versions/{installed}/python\n')
+    shim.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert layer._interpreter("python3.99") == found
