@@ -19,7 +19,7 @@ ENTRY = Entry(
     number=1,
     key=KEY,
     event_id="first",
-    digests=Digests(document="", extras="", master_data=""),
+    digests=Digests(document="", extras="", recipient="", master_data=""),
     delivery=DeliveryMode.SEND,
     addressee=Addressee(name="Kunde AG"),
     issue_date=date(2026, 3, 1),

@@ -180,6 +180,7 @@ def test_digests_never_change_since_they_are_stored_for_years():
     assert digests_of(event) == Digests(
         document="3128f81053f229fbac5ae79278d44013f518f75c151d4db3349d2e3c74adca84",
         extras="a3bf75e786800ff12502e2bc42ad62b7e5af786f0a6f50c8eb4c866c85f210cf",
+        recipient="e10808d43975dc400731053386849f864f297e6c4f7519c380f3dbaf7067a840",
         master_data="9cbdf200ff2bbe943f1a8820d564bc31606f88b022ea9beb3481328c960fdd52",
     )
     assert (
@@ -218,6 +219,8 @@ def test_spelling_and_technical_fields_are_no_difference(same):
         (posted(extras={"buyerRefrence": None}), "extras"),
         (posted(extras={"attachments": [{"fileName": "a.csv", "content": "QQ=="}]}), "extras"),
         (posted(extras={"attachments": [{}]}), "extras"),
+        (posted(extras={"recipient": "a@example.org"}), "recipient"),
+        (posted(extras={"recipient": 5}), "recipient"),
         (posted(customer={"email": "a@example.org"}), "master_data"),
         (posted(paymentTerms={"discountPercent": 2}), "master_data"),
     ],

@@ -156,3 +156,31 @@ def test_a_message_that_intake_never_got_through_is_archived(box):
     box.sweep()
     assert [box.stack.archive.get(each.message) for each in parked(box)] == [message(invoice())]
     assert box.messages("IngressDeadLetters") == []
+
+
+def test_extras_fixed_after_a_correction_restart_the_document(box):
+    box.push_setup(setup_with(customer={"email": ()}))
+    finish(box, correction(2))
+    assert finish(box, invoice(extras={"recipient": "ap@example.org"})) == "enqueued"
+    assert [mail["To"] for mail in mails(box)] == ["ap@example.org"]
+
+
+def test_send_after_attach_may_bring_the_recipient(box):
+    events = [
+        invoice(delivery="attach"),
+        invoice(eventId="send", extras={"recipient": "ap@example.org"}),
+        invoice(eventId="attach-again", delivery="attach"),
+        invoice(eventId="elsewhere", extras={"recipient": "other@example.org"}),
+    ]
+    assert [finish(box, event) for event in events] == ["enqueued", "enqueued", "repeat", "conflict"]
+    assert [mail["To"] for mail in mails(box)] == ["ap@example.org"]
+
+
+def test_a_released_document_takes_a_new_address_but_no_other_extras(box):
+    box.push_setup(setup_with(customer={"email": ()}))
+    finish(box, invoice(delivery="attach"))
+    finish(box, invoice(eventId="send"))
+    address = {"recipient": "ap@example.org"}
+    assert finish(box, invoice(eventId="more", extras=address | {"buyerReference": "NEW"})) == "conflict"
+    assert finish(box, invoice(eventId="address", extras=address)) == "enqueued"
+    assert [mail["To"] for mail in mails(box)] == ["ap@example.org"]

@@ -6,15 +6,18 @@ import pytest
 from botocore.exceptions import EndpointConnectionError, ReadTimeoutError
 
 from einvoice.domain.entry import Happening, Reason, Status
+from einvoice.domain.refusals import NotAllowedError
 from einvoice.domain.schedule import DELAYS, LEASE
 from einvoice.entrypoints.sandbox import OPERATOR
 from einvoice.services.operations import Target
 from tests.scenes import (
     BLIND_COPY,
     CUSTOMER,
+    OTHER_AMOUNT,
     Crash,
     aws_error,
     bounce,
+    correction,
     entry,
     failing,
     finish,
@@ -183,3 +186,15 @@ def test_the_bounce_of_a_blind_copy_and_a_complaint_are_only_noted(box):
     mail_event(box, entry(box).mail, "Complaint", complainedRecipients=[{"emailAddress": CUSTOMER}])
     assert entry(box).status is Status.SENT
     assert [step.what for step in entry(box).history[-2:]] == [Happening.BOUNCED, Happening.COMPLAINT]
+
+
+def test_a_correction_stops_when_ses_reports_the_mail_that_was_judged_unsent(box):
+    mail = lose_the_reply(box)
+    box.stack.operations.resolve(Target.of(entry(box)), OPERATOR, sent=False)
+    assert take(box, correction(2, OTHER_AMOUNT)) == "enqueued"
+    mail_event(box, mail, "Send")
+    box.settle()
+    assert (entry(box).status, len(box.mails())) == (Status.FAILED, 1)
+    assert "earlier revision" in entry(box).last_error
+    with pytest.raises(NotAllowedError, match="second one"):
+        box.stack.operations.requeue(Target.of(entry(box)), OPERATOR)

@@ -1,13 +1,16 @@
 from collections import Counter
 from datetime import timedelta
 
+import pytest
+from botocore.exceptions import ClientError
 from moto.core import DEFAULT_ACCOUNT_ID
 from moto.sns.models import sns_backends
 
+from einvoice.adapters.entries import key_of
 from einvoice.domain.entry import Status
 from einvoice.entrypoints.sandbox import OPERATOR, REGION
 from einvoice.services.operations import Target
-from tests.scenes import UNKNOWN_UNIT, aws_error, entry, failing, finish, invoice, logged, take
+from tests.scenes import UNKNOWN_UNIT, aws_error, entry, failing, finish, invoice, logged, resend, take
 
 
 def announcements(box):
@@ -77,3 +80,43 @@ def test_the_tally_follows_entries_that_leave_a_day_long_counted(box):
     assert counts() == {"Acknowledged": 1, "Sent": 1}
     box.run_until(box.clock() + timedelta(hours=2))
     assert (counts(), level(box, "OpenFailures")) == ({"Acknowledged": 1, "Sent": 2}, 0)
+
+
+def test_a_mail_that_the_daily_quota_keeps_back_is_overdue(box):
+    take(box, invoice())
+    quota = aws_error("TooManyRequestsException", 429, "Daily message quota exceeded.")
+    levels = []
+    with failing(box, "sesv2", "SendEmail", quota):
+        for _ in range(6):
+            box.run_until(box.stack.calendar.next_sweep(box.clock()))
+            levels.append(level(box, "Overdue"))
+    assert (levels, entry(box).attempts) == ([0, 0, 1, 1, 1, 1], 0)
+
+
+def test_each_parked_message_is_announced_once_though_another_is_still_open(box):
+    for event in (resend("a", number="RE-8"), resend("b", number="RE-9")):
+        take(box, event)
+        box.sweep()
+        box.sweep()
+    assert [("RE-8" in text, "RE-9" in text) for text in announcements(box)] == [(True, False), (False, True)]
+
+
+def test_an_entry_of_a_later_release_holds_up_no_other(box):
+    for number in range(8):
+        take(box, invoice(f"RE-{number}"))
+    key = {name: {"S": value} for name, value in key_of(entry(box).id)._asdict().items()}
+    dynamodb = box.stack.client("dynamodb")
+    dynamodb.put_item(
+        TableName="Table", Item=dynamodb.get_item(TableName="Table", Key=key)["Item"] | {"format": {"S": "2"}}
+    )
+    box.step()
+    assert (len(box.mails()), level(box, "Overdue")) == (7, 1)
+
+
+def test_a_failing_announcement_neither_stops_the_other_chores_nor_counts_as_a_sweep(box):
+    take(box, invoice("RE-1", UNKNOWN_UNIT))
+    box.step()
+    box.stack.queue("INGRESS_DEAD_LETTERS").send("{}")
+    with failing(box, "sns", "Publish", aws_error("AuthorizationError", 403)), pytest.raises(ClientError):
+        box.sweep()
+    assert (box.messages("IngressDeadLetters"), sum("Sweeps" in line for line in logged(box))) == ([], 1)

@@ -69,8 +69,8 @@ class Entries:
     def get(self, entry_id: str) -> Entry | None:
         return self._table.get(Entry, key_of(entry_id))
 
-    def get_many(self, entry_ids: Iterable[str]) -> list[Entry]:
-        return self._table.get_many(Entry, map(key_of, entry_ids))
+    def get_many(self, entry_ids: Iterable[str], unreadable: list[Exception] | None = None) -> list[Entry]:
+        return self._table.get_many(Entry, map(key_of, entry_ids), unreadable)
 
     def with_resends(self, entry_id: str) -> list[Entry]:
         """The document first."""

@@ -1,14 +1,17 @@
 """Conflicts and unreadable messages. They share an index with the entries, on shelves of their own."""
 
 from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
 
 from einvoice.adapters.entries import BY_SHELF
-from einvoice.adapters.table import Attributes, Key, Table, moment
+from einvoice.adapters.table import SETTLED, Attributes, Key, Table, moment
+from einvoice.domain.control import Watermark
 from einvoice.domain.intake import Parked
 from einvoice.domain.refusals import UNKNOWN_ENTRY, NotAllowedError
 
 OPEN, CLOSED = "Parked#open", "Parked#closed"
 _COUNTED = 1000
+_ANNOUNCED = Key("announced")
 
 
 class Parking:
@@ -32,6 +35,16 @@ class Parking:
             return decide(parked)
 
         return self._table.change(Parked, _key(parked_id), of_existing, attributes=_indexed)
+
+    def news(self, now: datetime) -> list[Parked]:
+        """The open ones that came after those last announced, oldest first. The index has had time to show them."""
+        mark = self._table.get(Watermark, _ANNOUNCED)
+        span = (moment(mark.through + timedelta.resolution) if mark else "0", moment(now - SETTLED))
+        rows = self._table.page(BY_SHELF, OPEN, between=span, limit=_COUNTED).rows if span[0] <= span[1] else []
+        return self.get_many(row["sk"] for row in rows)
+
+    def announced(self, last: Parked) -> None:
+        self._table.change(Watermark, _ANNOUNCED, lambda _: Watermark(through=last.since))
 
     def count_open(self) -> int:
         """Up to 1,000."""

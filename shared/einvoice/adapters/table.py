@@ -1,13 +1,13 @@
 """The one DynamoDB table: records as JSON, changed by compare-and-swap."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from enum import Enum
 from itertools import islice
 from time import sleep
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
-from msgspec import json
+from msgspec import DecodeError, json
 from msgspec.structs import replace
 
 from einvoice.domain.failure import FailureError, Kind
@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 SHARDS = 8
 """Of each index. A partition takes 1,000 writes a second."""
+
+SETTLED = timedelta(minutes=5)
+"""By then a write has either failed or reached the indexes."""
 
 _BATCH = 100  # BatchGetItem's limit
 _TRIES = 8
@@ -73,14 +76,19 @@ class Table:
         item = self._client.get_item(TableName=self._name, Key=_typed(key._asdict()), ConsistentRead=True).get("Item")
         return _record(kind, item) if item else None
 
-    def get_many(self, kind: type[R], keys: Iterable[Key]) -> list[R]:
-        """In the order of the keys, without those that do not exist."""
-        wanted = list(dict.fromkeys(keys))
-        found = {
-            Key(item["pk"]["S"], item["sk"]["S"]): _record(kind, item)
-            for batch in batches(wanted, _BATCH)
-            for item in self._batch_get(batch)
-        }
+    def get_many(self, kind: type[R], keys: Iterable[Key], unreadable: list[Exception] | None = None) -> list[R]:
+        """In the order of the keys, without those that do not exist.
+
+        With `unreadable`, a record that this release cannot decode is noted there, and does not hold up the others.
+        """
+        wanted, found = list(dict.fromkeys(keys)), {}
+        for item in (item for batch in batches(wanted, _BATCH) for item in self._batch_get(batch)):
+            try:
+                found[Key(item["pk"]["S"], item["sk"]["S"])] = _record(kind, item)
+            except (FailureError, DecodeError) as error:
+                if unreadable is None:
+                    raise
+                unreadable.append(error)
         return [found[key] for key in wanted if key in found]
 
     def change(

@@ -11,13 +11,11 @@ from datetime import UTC, date, datetime, timedelta
 from msgspec.structs import replace
 
 from einvoice.adapters.entries import BY_TIME, PARTITIONS, RESTING, Entries
-from einvoice.adapters.table import Key, Table, moment
+from einvoice.adapters.table import SETTLED, Key, Table, moment
 from einvoice.domain.control import Tally
 from einvoice.domain.schedule import Calendar
 
-SETTLED = timedelta(minutes=5)
-"""By then a write has either failed or reached the index."""
-
+_MOST_RECOUNTS = 20  # days at a time, so that a re-queue across years cannot outlast a sweep
 _KEY = Key("tally")
 _BEGINNING = datetime(2000, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
@@ -39,13 +37,16 @@ class Tallies:
         through = tally.through or _BEGINNING
         days = {day: Counter(counts) for day, counts in tally.days.items()}
         spans = [(through + _TICK, until)]
-        for day in {self._calendar.day_of(since) for since in self._entries.departures(through) if since <= through}:
+        left = {self._calendar.day_of(since) for since in self._entries.departures(through) if since <= through}
+        stale = list(dict.fromkeys([*tally.stale, *sorted(left)]))
+        for day in stale[:_MOST_RECOUNTS]:
             days.pop(day, None)
             spans.append((self._calendar.at(day), min(through, self._calendar.at(day + timedelta(1)) - _TICK)))
         for start, end in spans:
             for day, shelf in self._resting(start, end):
                 days.setdefault(day, Counter())[shelf] += 1
-        return replace(tally, through=max(through, until), days={day: dict(days[day]) for day in sorted(days)})
+        counted = {day: dict(days[day]) for day in sorted(days)}
+        return replace(tally, through=max(through, until), days=counted, stale=tuple(stale[_MOST_RECOUNTS:]))
 
     def _resting(self, start: datetime, end: datetime) -> Iterator[tuple[date, str]]:
         for partition in PARTITIONS if start <= end else ():

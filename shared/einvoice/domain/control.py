@@ -21,3 +21,8 @@ class Tally(Record):
     swept_at: datetime | None = None
     through: datetime | None = None
     days: dict[date, dict[str, int]] = field(default_factory=dict)  # by shelf
+    stale: tuple[date, ...] = ()  # days that an entry has left, and that are still to be counted again
+
+
+class Watermark(Record):
+    through: datetime

@@ -100,6 +100,7 @@ class Mail(Value):
     redirected: bool = False  # a trial: `recipients` is the stack's own address
     message_id: str | None = None
     bounced: tuple[str, ...] = ()
+    superseded: bool = False  # it carries an earlier revision
 
 
 class Happening(StrEnum):
@@ -174,6 +175,7 @@ class Entry(Record):
     leased: bool = False
     paused: bool = False  # it waits for sending to be resumed
     due_at: datetime | None  # when the sweeper looks at it; a lease's end; for Failed, until it has been announced
+    busy_since: datetime | None = None  # from when the mail service has put it off, however often
     attempts: int = 0  # the failed ones
     max_attempts: int = 5
 

@@ -30,16 +30,17 @@ class Addressee(Value):
 
 
 class Digests(Value):
-    """Hashes of an event's three parts, blind to spelling, order of keys, and technical or unknown fields."""
+    """Hashes of an event's parts, blind to spelling, order of keys, and technical or unknown fields."""
 
     document: str  # `document` or `xml`
-    extras: str
+    extras: str  # without `recipient`
+    recipient: str
     master_data: str  # `customer` and `paymentTerms`
 
     @property
-    def content(self) -> tuple[str, str]:
+    def content(self) -> tuple[str, str, str]:
         """What must not differ under one number."""
-        return self.document, self.extras
+        return self.document, self.extras, self.recipient
 
 
 class Event(Value):

@@ -34,14 +34,19 @@ def admit(entry: Entry | None, arrival: Arrival, now: datetime, next_number: Cal
         return entry
     if digests.document != entry.digests.document:
         raise NotAllowedError(OTHER_CONTENT)
-    if digests != entry.digests and entry.reason in (Reason.FINDINGS, Reason.REJECTED):
+    # Released bytes cannot take in other extras, and to mail them regardless would drop the change unseen.
+    if digests.extras != entry.digests.extras and (entry.released_at or not _awaits_data(entry)):
+        raise NotAllowedError(OTHER_CONTENT)
+    if digests != entry.digests and _awaits_data(entry):
         delivery = DeliveryMode.SEND if entry.delivery is DeliveryMode.SEND else event.delivery
         fixed = replace(_adopt(entry, arrival), delivery=delivery)
         return restart(fixed, now, Happening.DATA_FIXED, event.id, files=Files(event=arrival.file))
-    if digests.extras != entry.digests.extras:
+    if event.delivery is DeliveryMode.ATTACH:
+        return entry
+    if entry.delivery is DeliveryMode.ATTACH:
+        return _order_send(entry, arrival, now)
+    if digests.recipient != entry.digests.recipient:
         raise NotAllowedError(OTHER_CONTENT)
-    if (entry.delivery, event.delivery) == (DeliveryMode.ATTACH, DeliveryMode.SEND):
-        return _order_send(entry, event, now)
     return entry
 
 
@@ -134,17 +139,26 @@ def _is_overtaken(entry: Entry, arrival: Arrival) -> bool:
         return True
     if arrival.digests.content == entry.digests.content:
         return False
+    if arrival.digests.document == entry.digests.document and _awaits_data(entry):
+        return False
     return earlier is None or earlier.content == arrival.digests.content
 
 
-def _order_send(entry: Entry, event: Event, now: datetime) -> Entry:
-    ordered = replace(entry, delivery=DeliveryMode.SEND)
-    if entry.status in (Status.SKIPPED, Status.CANCELLED):
-        return note(ordered, now, Happening.SEND_ORDERED, event.id)
-    # The new event may bring the address that attaching did not need.
-    addressee = replace(entry.addressee, fallback=event.addressee.fallback or entry.addressee.fallback)
-    ordered = replace(ordered, event_id=event.id, addressee=addressee)
+def _awaits_data(entry: Entry) -> bool:
+    return entry.reason in (Reason.FINDINGS, Reason.REJECTED)
+
+
+def _order_send(entry: Entry, arrival: Arrival, now: datetime) -> Entry:
+    """The event may bring the address that attaching did not need."""
+    event, known = arrival.event, entry.addressee
+    addressee = replace(
+        known, ordered=event.addressee.ordered or known.ordered, fallback=event.addressee.fallback or known.fallback
+    )
+    digests = replace(entry.digests, recipient=arrival.digests.recipient)
+    ordered = replace(entry, delivery=DeliveryMode.SEND, addressee=addressee, digests=digests)
+    if entry.status is not Status.CANCELLED:
+        ordered = replace(ordered, event_id=event.id)
     # A worker in stage 7 has already read `attach`, and would end the entry as Generated.
-    if entry.status is Status.GENERATED or (entry.leased and entry.stage is Stage.SEND):
+    if entry.status in (Status.GENERATED, Status.SKIPPED) or (entry.leased and entry.stage is Stage.SEND):
         return restart(ordered, now, Happening.SEND_ORDERED, event.id)
     return note(ordered, now, Happening.SEND_ORDERED, event.id)

@@ -34,6 +34,10 @@ from einvoice.domain.terms import Stage
 from einvoice.domain.value import RefusedError
 
 LONGEST_DETAIL = 600
+_CORRECTED_TOO_LATE = (
+    "The mail with an earlier revision has left after all, so this correction was not sent. "
+    "Re-queue it only if the customer may get a second invoice under this number."
+)
 _FINAL = {
     Kind.PERMANENT: Reason.PERMANENT,
     Kind.AUTHENTICATION: Reason.AUTHENTICATION,
@@ -54,7 +58,7 @@ def claim(entry: Entry, hint: Hint, now: datetime) -> Entry:
         raise StaleError
     if entry.status is not Status.PROCESSING and entry.due_at and now < entry.due_at:
         return entry
-    return _become(entry, Status.PROCESSING, now, due_at=now + LEASE, leased=True)
+    return _become(entry, Status.PROCESSING, now, due_at=now + LEASE, leased=True, busy_since=entry.busy_since)
 
 
 def is_current(entry: Entry, hint: Hint) -> bool:
@@ -101,7 +105,7 @@ def keep_unsent(entry: Entry, now: datetime) -> Entry:
 
 
 def pause(entry: Entry, now: datetime) -> Entry:
-    return _wait(entry, now, now, "Sending is paused.", paused=True)
+    return _wait(entry, now, "Sending is paused.", due_at=now, paused=True)
 
 
 def intend(entry: Entry, now: datetime, mail: Mail) -> Entry:
@@ -115,7 +119,7 @@ def fail(entry: Entry, now: datetime, failure: FailureError) -> Entry:
     if failure.kind is not Kind.UNKNOWN_DELIVERY:
         entry = replace(entry, mail=None)
     if failure.kind is Kind.BUSY:
-        return _wait(entry, now, now + failure.wait, str(failure))
+        return _wait(entry, now, str(failure), due_at=now + failure.wait, busy_since=entry.busy_since or now)
     entry = replace(note(entry, now, Happening.ATTEMPT_FAILED, str(failure)), attempts=entry.attempts + 1)
     if failure.kind in _FINAL:
         return _fail_for_good(entry, _FINAL[failure.kind], now)
@@ -149,7 +153,11 @@ def accepted(entry: Entry, now: datetime, tag: str, message_id: str) -> Entry:
         entry = replace(_next_epoch(entry), mail=entry.dismissed, dismissed=None)
     if entry.mail is None or entry.mail.tag != tag or entry.mail.message_id:
         return entry
-    return _sent(entry, replace(entry.mail, message_id=message_id), now)
+    mail = replace(entry.mail, message_id=message_id)
+    if mail.superseded:
+        entry = note(replace(entry, mail=mail), now, Happening.ATTEMPT_FAILED, _CORRECTED_TOO_LATE)
+        return _fail_for_good(entry, Reason.PERMANENT, now)
+    return _sent(entry, mail, now)
 
 
 def bounced(entry: Entry, now: datetime, tag: str, addresses: tuple[str, ...], diagnosis: str) -> Entry:
@@ -236,7 +244,8 @@ def restart(
     if entry.released_at is None:
         files = files or Files(event=entry.files.event)
         step = replace(step, superseded=None if files == entry.files else entry.files)
-        entry = replace(entry, stage=Stage.SOURCE, files=files, findings=Findings(), summary=None, dismissed=None)
+        entry = replace(entry, stage=Stage.SOURCE, files=files, findings=Findings(), summary=None)
+        entry = replace(entry, dismissed=entry.dismissed and replace(entry.dismissed, superseded=True))
     entry = replace(_next_epoch(entry), attempts=0, history=(*entry.history, step))
     return _become(entry, Status.PENDING, now, due_at=now)
 
@@ -257,7 +266,9 @@ def note_once(entry: Entry, now: datetime, what: Happening, detail: str) -> Entr
 
 
 def _become(entry: Entry, status: Status, now: datetime, **changes: Any) -> Entry:
-    cleared = {"due_at": None, "leased": False, "paused": False, "reason": None, "acknowledged": False}
+    cleared = dict.fromkeys(("due_at", "busy_since", "reason")) | dict.fromkeys(
+        ("leased", "paused", "acknowledged"), False
+    )
     return replace(entry, status=status, since=entry.since if status is entry.status else now, **cleared | changes)
 
 
@@ -265,8 +276,8 @@ def _fail_for_good(entry: Entry, reason: Reason, now: datetime) -> Entry:
     return _become(entry, Status.FAILED, now, due_at=now, reason=reason)
 
 
-def _wait(entry: Entry, now: datetime, until: datetime, why: str, *, paused: bool = False) -> Entry:
-    return _become(note_once(entry, now, Happening.WAITING, why), Status.PENDING, now, due_at=until, paused=paused)
+def _wait(entry: Entry, now: datetime, why: str, **changes: Any) -> Entry:
+    return _become(note_once(entry, now, Happening.WAITING, why), Status.PENDING, now, **changes)
 
 
 def _sent(entry: Entry, mail: Mail, now: datetime) -> Entry:
@@ -277,7 +288,8 @@ def _sent(entry: Entry, mail: Mail, now: datetime) -> Entry:
 
 
 def _dismiss(entry: Entry) -> Entry:
-    return replace(entry, mail=None, dismissed=entry.mail if entry.reason is Reason.DELIVERY_UNKNOWN else None)
+    in_doubt = entry.reason is Reason.DELIVERY_UNKNOWN and entry.mail and not entry.mail.redirected
+    return replace(entry, mail=None, dismissed=entry.mail if in_doubt else None)
 
 
 def _next_epoch(entry: Entry) -> Entry:

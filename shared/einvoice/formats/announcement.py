@@ -1,32 +1,63 @@
-"""The plain-text list of newly Failed documents that bookkeepers get by e-mail."""
+"""What bookkeepers get by e-mail: plain-text lists of newly Failed documents, and of events that started nothing."""
+
+from collections.abc import Callable
+from typing import TypeVar
 
 from einvoice.domain.advice import WHAT_TO_DO
 from einvoice.domain.entry import Entry
 from einvoice.domain.finding import Severity, Text, quote
+from einvoice.domain.intake import Parked
 from einvoice.domain.terms import Language
 
-MOST_LISTED = 30
-"""With their findings in both languages, these stay under SNS's 256 KB."""
+T = TypeVar("T")
+
+# In both languages, this many paragraphs of this length stay under SNS's 256 KB.
+_MOST_LISTED = 30
+_LONGEST_ADVICE = 600
 
 _LANGUAGES: tuple[Language, ...] = ("de", "en")
-_HEADING = Text(de="Diese Belege wurden nicht zugestellt:", en="These documents were not delivered:")
+_FAILED = Text(de="Diese Belege wurden nicht zugestellt:", en="These documents were not delivered:")
+_PARKED = Text(
+    de="Diese Ereignisse wurden nicht verarbeitet. Bitte unter „Konflikte“ prüfen:",
+    en="These events were not processed. Look into them under Conflicts:",
+)
 _MORE = Text(de="… und {} weitere auf der Seite „Belegstatus“.", en="… and {} more on the Document Status page.")
 
 
-def announcement(listed: list[Entry], total: int) -> tuple[str, str]:
+def of_failures(entries: list[Entry]) -> tuple[str, str]:
     """Subject and text."""
-    subject = f"E-Rechnung: {total} fehlgeschlagen / e-invoice: {total} failed"
-    return subject, "\n\n----\n\n".join(_text(listed, total, language) for language in _LANGUAGES)
+    subject = f"E-Rechnung: {len(entries)} fehlgeschlagen / e-invoice: {len(entries)} failed"
+    return subject, _text(_FAILED, entries, _failure)
 
 
-def _text(listed: list[Entry], total: int, language: Language) -> str:
-    rest = [_MORE[language].format(total - len(listed))] if total > len(listed) else []
-    return "\n\n".join([_HEADING[language], *(_paragraph(entry, language) for entry in listed), *rest])
+def of_parked(messages: list[Parked]) -> tuple[str, str]:
+    subject = f"E-Rechnung: {len(messages)} nicht verarbeitet / e-invoice: {len(messages)} not processed"
+    return subject, _text(_PARKED, messages, _parked)
 
 
-def _paragraph(entry: Entry, language: Language) -> str:
-    names = (entry.key.number, entry.addressee.name or entry.addressee.number, entry.key.company, entry.reason)
+def _text(heading: Text, things: list[T], paragraph: Callable[[T, Language], str]) -> str:
+    def in_one(language: Language) -> str:
+        rest = [_MORE[language].format(len(things) - _MOST_LISTED)] if len(things) > _MOST_LISTED else []
+        return "\n\n".join([heading[language], *(paragraph(each, language) for each in things[:_MOST_LISTED]), *rest])
+
+    return "\n\n----\n\n".join(map(in_one, _LANGUAGES))
+
+
+def _failure(entry: Entry, language: Language) -> str:
     errors = [finding for finding in entry.findings.first if finding.severity is Severity.ERROR]
     advice = [WHAT_TO_DO[entry.reason][language]] if entry.reason else []
-    advice += [finding.advice(language)[:600] for finding in errors[:1]]
-    return "\n  ".join([" · ".join(quote(name) for name in names if name), *advice])
+    advice += [finding.advice(language) for finding in errors[:1]]
+    return _paragraph(
+        [entry.key.number, entry.addressee.name or entry.addressee.number, entry.key.company, entry.reason], advice
+    )
+
+
+def _parked(parked: Parked, language: Language) -> str:
+    document = [parked.key.number, parked.key.company] if parked.key else []
+    return _paragraph([*document, parked.event_id, parked.outcome], [parked.why[language]])
+
+
+def _paragraph(names: list[str | None], advice: list[str]) -> str:
+    return "\n  ".join(
+        [" · ".join(quote(name) for name in names if name), *(each[:_LONGEST_ADVICE] for each in advice)]
+    )

@@ -128,11 +128,12 @@ def digests(event: Event) -> Digests:
         shape = documents.shape_of(event.key.type)
         header = shape.header.canonical(shape.read_header(message))
         document = _digest(header, *map(shape.line.canonical, shape.read_lines(message)))
+    extras = EXTRAS.canonical(read_extras(message))
+    recipient = {key: extras.pop(key) for key in ("recipient", "?extras.recipient") if key in extras}
     return Digests(
         document=document,
-        extras=_digest(
-            EXTRAS.canonical(read_extras(message)), *map(ATTACHED_FILE.canonical, read_attachments(message))
-        ),
+        extras=_digest(extras, *map(ATTACHED_FILE.canonical, read_attachments(message))),
+        recipient=_digest(recipient),
         master_data=_digest(
             documents.CUSTOMER.canonical(documents.read_customer(message)),
             documents.PAYMENT_TERMS.canonical(documents.read_payment_terms(message)),

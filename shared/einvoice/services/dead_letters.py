@@ -47,9 +47,15 @@ class DeadLetters:
         return messages
 
     def _apply(self, messages: list[Message]) -> list[Message]:
+        """One that fails again stays, and keeps its queue's alarm on."""
+        applied = []
         for message in messages:
-            self.feedback.take(message.body)
-        return messages
+            try:
+                self.feedback.take(message.body)
+                applied.append(message)
+            except Exception as error:
+                self.feedback.telemetry.fault("mail event not applied", error)
+        return applied
 
     def _dealt_with(self, messages: list[Message]) -> list[Message]:
         """Every action of an operator raises the epoch. The sweeper itself looks after an entry that is not Failed."""

@@ -1,9 +1,9 @@
 """The sweeper: hands every due entry to its stage, takes back stuck work, and announces new failures."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from itertools import islice
 
@@ -22,7 +22,7 @@ from einvoice.domain import transitions
 from einvoice.domain.entry import Entry, Status
 from einvoice.domain.schedule import Calendar, Clock
 from einvoice.domain.value import RefusedError, Value
-from einvoice.formats.announcement import MOST_LISTED, announcement
+from einvoice.formats import announcement
 from einvoice.services.dead_letters import DeadLetters
 from einvoice.services.dispatch import Dispatch
 
@@ -31,6 +31,7 @@ MOST_LEGS = 6
 
 _PAGE = 500
 _SWEEPS_UNTIL_OVERDUE = 2
+_LOOK_AHEAD = timedelta(hours=1)  # the wait for SES's daily quota: such an entry may be overdue and yet not due
 
 
 class Leg(Value):
@@ -69,54 +70,74 @@ class Sweep:
             leg = self._page(leg, failed)
             if not has_time():
                 break
+        announce = partial(self._announce, failed, has_time)
         if leg.partitions and leg.number < MOST_LEGS:
             self.own_queue.send(json.encode(replace(leg, number=leg.number + 1)).decode())
-            self._announce(failed, has_time)
-        else:
-            self._report(leg)
-            self._announce(failed, has_time)
-            self.dead_letters.tidy(has_time)
+            return announce()
+        # Each chore runs whatever becomes of the others. Only a sweep that got all of them done counts as one.
+        chores = (
+            partial(self._report, leg),
+            announce,
+            self._announce_parked,
+            partial(self.dead_letters.tidy, has_time),
+        )
+        with ExitStack() as later:
+            for chore in reversed(chores):
+                later.callback(chore)
+        return self.telemetry.count(Metric.SWEEPS)
 
     def _page(self, leg: Leg, failed: list[Entry]) -> Leg:
-        rows, after = self.table.page(
-            DUE, leg.partitions[0], between=("0", moment(leg.until)), after=leg.after, limit=_PAGE
-        )
+        span = ("0", moment(leg.until + _LOOK_AHEAD))
+        rows, after = self.table.page(DUE, leg.partitions[0], between=span, after=leg.after, limit=_PAGE)
+        faults: list[Exception] = []
         # The index may be stale, so the entries are read from the table.
-        due = [each for each in self.entries.get_many(row["sk"] for row in rows) if _is_due(each, leg.until)]
-        waiting = [entry for entry in due if entry.status.is_open and not entry.leased]
-        self.queues.hint_all(waiting)
-        taken_back = [self._take_back(entry) for entry in due if entry.leased]
+        entries = self.entries.get_many((row["sk"] for row in rows), faults)
+        due = [entry for entry in entries if entry.due_at and entry.due_at <= leg.until]
+        self.queues.hint_all([entry for entry in due if entry.status.is_open and not entry.leased])
+        taken_back = [self._take_back(entry, faults) for entry in due if entry.leased]
         failed += [entry for entry in due + taken_back if entry.status is Status.FAILED]
 
+        for fault in faults:
+            self.telemetry.fault("entry not swept", fault)
         long_ago = next(islice(self.calendar.past_sweeps(leg.until), _SWEEPS_UNTIL_OVERDUE, None))
-        overdue = sum(_is_due(entry, long_ago) and not entry.paused for entry in waiting)
+        overdue = len(faults) + sum(_has_waited_since(entry, long_ago) for entry in entries)
         partitions = leg.partitions if after else leg.partitions[1:]
         return replace(leg, partitions=partitions, after=after, overdue=leg.overdue + overdue)
 
-    def _take_back(self, entry: Entry) -> Entry:
-        with suppress(RefusedError):
+    def _take_back(self, entry: Entry, faults: list[Exception]) -> Entry:
+        try:
             entry = self.entries.change(entry.id, lambda old: transitions.take_back(old, self.clock()), entry)
             self.dispatch.follow(entry)
+        except RefusedError:
+            pass
+        except Exception as fault:
+            faults.append(fault)
         return entry
 
     def _announce(self, failed: list[Entry], has_time: Callable[[], bool]) -> None:
         """Publishes first: after a crash, a failure is announced twice rather than never."""
         if news := [entry for entry in failed if not entry.acknowledged]:
-            self.bookkeepers.publish(*announcement(news[:MOST_LISTED], len(news)))
+            self.bookkeepers.publish(*announcement.of_failures(news))
         for entry in failed:
             self.entries.change(entry.id, partial(transitions.announced, due_at=entry.due_at), entry)
             if not has_time():
                 return
 
+    def _announce_parked(self) -> None:
+        """An alarm speaks only when its state changes, so one open conflict would hide the next."""
+        if news := self.parking.news(self.clock()):
+            self.bookkeepers.publish(*announcement.of_parked(news))
+            self.parking.announced(news[-1])
+
     def _report(self, leg: Leg) -> None:
         now = self.clock()
+        self.telemetry.count(Metric.OVERDUE, leg.overdue)
+        self.telemetry.count(Metric.OPEN_CONFLICTS, self.parking.count_open())
         self.tallies.save(now)
         days = self.tallies.current(now).days.values()
         self.telemetry.count(Metric.OPEN_FAILURES, sum(day.get(Status.FAILED, 0) for day in days))
-        self.telemetry.count(Metric.OPEN_CONFLICTS, self.parking.count_open())
-        self.telemetry.count(Metric.OVERDUE, leg.overdue)
-        self.telemetry.count(Metric.SWEEPS)
 
 
-def _is_due(entry: Entry, until: datetime) -> bool:
-    return entry.due_at is not None and entry.due_at <= until
+def _has_waited_since(entry: Entry, long_ago: datetime) -> bool:
+    since = entry.busy_since or entry.due_at
+    return entry.status.is_open and not entry.leased and not entry.paused and since is not None and since <= long_ago

@@ -15,7 +15,8 @@ from moto.core.models import DEFAULT_ACCOUNT_ID
 from moto.s3.models import s3_backends
 from msgspec import json
 
-from einvoice.domain.entry import Entry, Happening, Reason, Status, Stored
+from einvoice.domain.entry import Entry, Happening, Reason, Status, Stored, document_id
+from einvoice.domain.intake import EventKey, Outcome
 from einvoice.entrypoints.sandbox import Sandbox
 from einvoice.entrypoints.simulation.scheduler import Worker
 from einvoice.formats.xml_input import invoice_xml
@@ -60,6 +61,7 @@ class Witness:
         self.mails: defaultdict[str, list[TakenMail]] = defaultdict(list)  # by entry
         self.validated: set[str] = set()  # hashes of the XML that the validator has accepted
         self.consents: set[str] = set()  # the reasons under which operators have asked for another mail
+        self.handed_out: set[str] = set()  # the numbers of documents that were ever marked or Generated
         self.on_write: list[Callable[[Entry], None]] = []
         self.on_mail: Callable[[TakenMail], None] = lambda _: None
         self._clock = box.clock
@@ -67,6 +69,7 @@ class Witness:
         self._further_mails: Counter[str] = Counter()
         self._clicks: set[tuple[str, Happening]] = set()
         self._sending: dict[Worker, str] = {}
+        self._owed_resends: dict[Worker, str] = {}
         self._disturbed: set[str] = set()
 
     def note(self, breach: Breach, subject: str | Entry) -> None:
@@ -75,10 +78,16 @@ class Witness:
         self.violations[Violation(breach, subject)] = None
 
     def written(self, worker: Worker, item: dict[str, Any]) -> None:
+        if item["pk"]["S"].startswith("event#"):
+            self._check_resend(worker, json.decode(item["body"]["S"], type=EventKey))
         if not item["pk"]["S"].startswith("entry#"):
             return
         new = json.decode(item["body"]["S"], type=Entry)
         old, self.entries[new.id] = self.entries.get(new.id, new), new
+        if new.mail or new.status is Status.GENERATED:
+            self.handed_out.add(new.key.number)
+        if not _is_mailed(new):
+            self._owed_resends = {each: target for each, target in self._owed_resends.items() if target != new.id}
         if new.leased and new.mail:
             self._sending[worker] = new.mail.tag
         else:
@@ -123,6 +132,15 @@ class Witness:
             self.note(Breach.CHANGED, file.key)
         return content
 
+    def _check_resend(self, worker: Worker, key: EventKey) -> None:
+        """A resend must be taken if its document stood as mailed from the start of the intake to its end."""
+        document = self.entries.get(document_id(key.result))
+        owed = self._owed_resends.pop(worker, None)
+        if key.outcome is None and document and document.id != key.result and _is_mailed(document):
+            self._owed_resends[worker] = document.id
+        elif key.outcome is Outcome.CONFLICT and document and owed == document.id:
+            self.note(Breach.LOST, document)
+
     def _is_released(self, entry: Entry) -> bool:
         """Event, artifact, XML, PDF and report are locked into the eighth year after the invoice's."""
         locks = [self._archive.keys[file.key].lock_until or "" for file in entry.files.by_name().values()]
@@ -147,6 +165,10 @@ class Witness:
             self.note(Breach.NEEDLESSLY_UNKNOWN, new)
         if old.status is Status.ERROR and new.leased and old.due_at and self._clock() < old.due_at:
             self.note(Breach.EARLY, new)
+
+
+def _is_mailed(entry: Entry) -> bool:
+    return entry.status is Status.SENT or entry.reason is Reason.BOUNCED
 
 
 def _tags(request: dict[str, Any]) -> dict[str, str]:
