@@ -33,7 +33,7 @@ class Functions:
         self.requests: Counter[str] = Counter()
         self.items = 0
         self.ahead = timedelta()
-        session = boto3.Session()
+        self.session = session = boto3.Session()
         session.events.register("after-call", self._count)
         self._stack = Stack(local.stack.environment, session, lambda: datetime.now(UTC) + self.ahead, log=StringIO())
         self._timeouts = {name: function["Timeout"] for name, function in functions().items()}

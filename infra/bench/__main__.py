@@ -4,9 +4,14 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from infra.bench import documents, operations, start_up
+from infra.bench import bill, documents, operations, start_up
 
-PARTS = {"documents": documents.measure, "start-up": start_up.measure, "operations": operations.measure}
+PARTS = {
+    "documents": documents.measure,
+    "start-up": start_up.measure,
+    "operations": operations.measure,
+    "bill": bill.measure,
+}
 
 if unknown := set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"No such part: {', '.join(unknown)}. There are {', '.join(PARTS)}.")

@@ -129,7 +129,7 @@ def digests(event: Event) -> Digests:
         header = shape.header.canonical(shape.read_header(message))
         document = _digest(header, *map(shape.line.canonical, shape.read_lines(message)))
     extras = EXTRAS.canonical(read_extras(message))
-    recipient = {key: extras.pop(key) for key in ("recipient", "?extras.recipient") if key in extras}
+    recipient: dict[str, str] = {key: extras.pop(key) for key in ("recipient", "?extras.recipient") if key in extras}
     return Digests(
         document=document,
         extras=_digest(extras, *map(ATTACHED_FILE.canonical, read_attachments(message))),

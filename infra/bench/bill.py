@@ -1,0 +1,106 @@
+"""What 1,000 invoices cost, from the requests, bytes and CPU time of a run on ministack."""
+
+import time
+from collections import Counter
+from decimal import Decimal
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+from einvoice.entrypoints.sandbox.template import functions, resources
+from infra.bench.measuring import event, print_head, print_row
+from infra.burst import Functions
+from infra.local_stack import local_stack
+
+INVOICES, LINES = 200, 10
+WAIT = 0.02
+"""Seconds that a function waits for each request. Assumed, since an emulator's latency says nothing of AWS's."""
+
+PRICES = {  # US dollars for a million
+    "Lambda GB-seconds": Decimal("13.3334"),
+    "Lambda invocations": Decimal("0.20"),
+    "DynamoDB write units": Decimal("0.625"),
+    "DynamoDB read units": Decimal("0.125"),
+    "S3 writes": Decimal("5.00"),
+    "S3 reads": Decimal("0.40"),
+    "SQS requests": Decimal("0.40"),
+    "SES mails": Decimal("100.00"),
+    "SES megabytes": Decimal("120.00"),
+}
+_ONE_CORE = 1769  # megabytes; a function with less gets that share of a core
+
+
+class Meter:
+    def __init__(self, running: Functions) -> None:
+        self.used = dict.fromkeys(PRICES, 0.0)
+        self.cpu: dict[str, float] = {}
+        self.requests: Counter[str] = Counter()
+        self.archived = 0
+        self._running = running
+        self._items: dict[str, dict[str, Any]] = {}
+        running.session.events.register("provide-client-params", self._request)
+
+    def invoke(self, function: str, payload: dict[str, Any]) -> Any:
+        before, started = self._running.requests.total(), time.process_time()
+        reply = self._running.invoke(function, payload)
+        cpu, requests = time.process_time() - started, self._running.requests.total() - before
+        memory = functions()[function]["MemorySize"]
+        self.cpu[function] = self.cpu.get(function, 0) + cpu
+        self.requests[function] += requests
+        self.used["Lambda GB-seconds"] += (cpu * max(1, _ONE_CORE / memory) + requests * WAIT) * memory / 1024
+        self.used["Lambda invocations"] += 1
+        self.used["SQS requests"] += 2  # Lambda's own receive and delete
+        return reply
+
+    def _request(self, model: Any, params: dict[str, Any], **_: Any) -> None:
+        match model.service_model.service_name, model.name:
+            case "dynamodb", "PutItem":
+                self.used["DynamoDB write units"] += self._write_units(params["Item"])
+            case "dynamodb", _:
+                [batch] = params.get("RequestItems", {"": {"Keys": [params]}}).values()
+                self.used["DynamoDB read units"] += len(batch["Keys"])
+            case "s3", "GetObject":
+                self.used["S3 reads"] += 1
+            case "s3", _:
+                self.used["S3 writes"] += 1
+                self.archived += len(params.get("Body", b""))
+            case "sqs", _:
+                self.used["SQS requests"] += 1
+            case "sesv2", _:
+                self.used["SES mails"] += 1
+                self.used["SES megabytes"] += len(params["Content"]["Raw"]["Data"]) / 1e6
+
+    def _write_units(self, item: dict[str, Any]) -> int:
+        """One for each KB of the item. An index costs one to enter, leave or change a row, and two to move it."""
+        old, self._items[item["pk"]["S"]] = self._items.get(item["pk"]["S"], {}), item
+        units = ceil(sum(len(name) + len(value["S"].encode()) for name, value in item.items()) / 1024)
+        [table] = resources("AWS::DynamoDB::Table").values()
+        for index in table["GlobalSecondaryIndexes"]:
+            was, now = ([each.get(key["AttributeName"]) for key in index["KeySchema"]] for each in (old, item))
+            changed = any(old.get(name) != item.get(name) for name in index["Projection"].get("NonKeyAttributes", ()))
+            units += all(was) + all(now) if was != now else all(now) and changed
+        return units
+
+
+def measure(_scratch: Path) -> None:
+    with local_stack() as local:
+        running = Functions(local)
+        meter = Meter(running)
+        for number in range(INVOICES):
+            local.post(event(f"RE-{number}", LINES))
+        local.drain(meter.invoke)
+        meter.invoke("sweeper", {})
+        local.drain(meter.invoke)
+
+    print_head(f"Per invoice of {LINES} lines", "CPU ms", "AWS requests")
+    for function, cpu in meter.cpu.items():
+        print_row(function, cpu * 1000 / INVOICES, meter.requests[function] / INVOICES)
+    print_row("all", sum(meter.cpu.values()) * 1000 / INVOICES, meter.requests.total() / INVOICES)
+
+    print_head("Per 1,000 invoices", "Used", "$ per million", "$")
+    used = {name: amount * 1000 / INVOICES for name, amount in meter.used.items()}
+    dollars = {name: Decimal(f"{used[name]:.3f}") * price / 10**6 for name, price in PRICES.items()}
+    for name, price in PRICES.items():
+        print_row(name, used[name], price, f"{dollars[name]:.4f}")
+    print_row("all", "", "", f"{sum(dollars.values()):.2f}")
+    print_row("megabytes added to the archive", meter.archived / INVOICES / 1000, "", "")
