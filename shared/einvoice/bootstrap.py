@@ -213,7 +213,7 @@ class Stack:
     def dossiers(self) -> Dossiers:
         from einvoice.services.dossier import Dossiers
 
-        return Dossiers(self.entries, self.findings)
+        return Dossiers(self.entries, self.findings, self.listing)
 
     @cached_property
     def listing(self) -> Listing:

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from einvoice.adapters.entries import Entries
+from einvoice.adapters.listing import Listing
 from einvoice.domain import once, transitions
 from einvoice.domain.entry import Entry, Happening, Operator, Status, Step, Stored
 from einvoice.domain.finding import Finding
+from einvoice.domain.intake import Parked
 from einvoice.domain.refusals import UNKNOWN_ENTRY, NotAllowedError
 from einvoice.domain.value import Value
 from einvoice.services.findings import FindingsStore
@@ -31,12 +33,14 @@ class Dossier(Value):
     resends: list[Entry]  # of a document, the oldest first
     history: list[Step]
     findings: list[Finding]
+    conflicts: list[Parked]  # under its number, among the latest page of the open ones
 
 
 @dataclass(frozen=True)
 class Dossiers:
     entries: Entries
     findings: FindingsStore
+    listing: Listing
 
     def of(self, entry_id: str) -> Dossier:
         family = {entry.id: entry for entry in self.entries.with_resends(entry_id)}
@@ -47,6 +51,7 @@ class Dossiers:
             resends=[] if entry.is_resend else sorted(family.values(), key=lambda order: order.history[0].at),
             history=self.entries.history(entry),
             findings=self.findings.read(entry)[:MOST_FINDINGS],
+            conflicts=[each for each in self.listing.parked(is_open=True).records if each.key == entry.key],
         )
 
 

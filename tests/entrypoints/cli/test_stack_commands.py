@@ -20,7 +20,7 @@ from einvoice.entrypoints.sandbox import OPERATOR
 from einvoice.entrypoints.starter import starter_files
 from einvoice.entrypoints.starter.postings import message, posting
 from einvoice.services import bulk
-from tests.entrypoints.admin.calls import copies, mail_failed, sent, stopped
+from tests.entrypoints.admin.calls import copies, mail_failed, request, sent, stopped
 from tests.entrypoints.front_door import front_door
 from tests.scenes import CUSTOMER, DAY, OTHER_AMOUNT, UNKNOWN_UNIT, correction, entry, finish, invoice, mails, resend
 
@@ -181,6 +181,10 @@ def test_an_earlier_invoice_never_passes_for_one_that_is_parked_under_its_number
     einvoice("reconcile", "list.json")
     finish(box, invoice("RE-1", OTHER_AMOUNT, eventId="next-year"))
     assert "open conflict" in einvoice("reconcile", "list.json", "--json", expect=1)["numbers"][0]["why"]
+    assert "is parked" in einvoice("show", "RE-1")
+    assert b"Conflict of" in request(box, "GET", f"/entries/{entry(box).id}").body
+    sent(box, "RE-2")
+    assert einvoice("show", "RE-2", "--json")["conflicts"] == []
 
 
 def test_the_end_of_a_number_is_enough_to_look_but_not_to_act(box):

@@ -62,6 +62,7 @@ def of_dossier(dossier: Dossier) -> Json:
             for name, file in files_of(entry).items()
         },
         "resends": [of_entry(order) for order in dossier.resends],
+        "conflicts": [of_parked(parked) for parked in dossier.conflicts],
         "history": [of_step(step) for step in dossier.history],
     }
 

@@ -103,6 +103,7 @@ def show(
             "Error": entry["error"],
             "Next sweep": next_sweep and local_time(next_sweep),
             "What to do": entry["advice"],
+            "Conflict": entry["conflicts"] and "Another message under this number is parked. See `einvoice console`.",
         }
     )
     if entry["findings"]:
