@@ -1,6 +1,5 @@
 """The files beside this one are what format version 1 wrote. They never change: a release must keep opening them."""
 
-from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -8,7 +7,7 @@ from msgspec import json
 
 from einvoice.adapters.controls import _StoredSetup
 from einvoice.domain.artifact import Artifact
-from einvoice.domain.control import Control, Tally, Watermark
+from einvoice.domain.control import Control, Departure, Tally, Watermark
 from einvoice.domain.entry import Entry, Step
 from einvoice.domain.intake import EventKey, Parked
 from einvoice.services.findings import _StoredFindings
@@ -20,7 +19,7 @@ ITEMS = [json.decode(line) for line in (STORED / "table.jsonl").read_bytes().spl
 KINDS = {
     "announced": Watermark,
     "control": Control,
-    "departures": datetime,
+    "departures": Departure,
     "entry": Entry,
     "event": EventKey,
     "journal": Step,

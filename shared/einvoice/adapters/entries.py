@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from einvoice.adapters.table import SHARDS, Attributes, Index, Key, Table, Unread, moment
 from einvoice.domain import once
+from einvoice.domain.control import Departure
 from einvoice.domain.entry import Entry, Status, Step, document_id, resend_id
 from einvoice.domain.refusals import UNKNOWN_ENTRY, NotAllowedError
 from einvoice.domain.schedule import Clock
@@ -107,9 +108,8 @@ class Entries:
             self._numbers = iter(range(number + 1, last + 1))
         return number
 
-    def departures(self, after: datetime) -> list[datetime]:
-        """For each entry that has left a resting shelf since then, when it had come there."""
-        return self._table.values(datetime, "departures", between=(moment(after), "~"))
+    def departures(self, after: datetime) -> list[Departure]:
+        return self._table.values(Departure, "departures", between=(moment(after), "~"))
 
     def _change(
         self, entry_id: str, decide: Callable[[Entry | None], Entry], believed: Entry | Literal[Unread.UNREAD] | None
@@ -120,7 +120,9 @@ class Entries:
                 return new
             if shelf_of(old) in RESTING and (shelf_of(old), old.since) != (shelf_of(new), new.since):
                 # Before the write, since a departure that did not happen only costs the tally a recount.
-                self._table.append(Key("departures", f"{moment(self._clock())}#{old.id}"), old.since)
+                shelves = (shelf_of(old), shelf_of(new)) if new.since == old.since else (shelf_of(old),)
+                key = Key("departures", f"{moment(self._clock())}#{old.id}#{shelf_of(old)}#{shelf_of(new)}")
+                self._table.append(key, Departure(since=old.since, shelves=shelves))
             return self._with_short_history(new)
 
         return self._table.change(Entry, key_of(entry_id), prepared, believed=believed, attributes=_indexed)

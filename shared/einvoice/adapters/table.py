@@ -154,18 +154,10 @@ class Table:
         backwards: bool = False,
     ) -> Page:
         """One request. Both bounds are inclusive. An index may lag behind the table."""
-        query: dict[str, Any] = {
-            "KeyConditionExpression": "#partition = :partition" + (" AND #sort BETWEEN :low AND :high" * bool(between)),
-            "ExpressionAttributeNames": {"#partition": index.partition} | ({"#sort": index.sort} if between else {}),
-            "ExpressionAttributeValues": _typed(
-                {":partition": partition} | (dict(zip((":low", ":high"), between, strict=True)) if between else {})
-            ),
-            "ScanIndexForward": not backwards,
-        }
-        query |= {"IndexName": index.name} if index.name else {"ConsistentRead": True}
+        query = self._query(index, partition, between) | {"ScanIndexForward": not backwards}
         query |= {"ExclusiveStartKey": _typed(after)} if after else {}
         query |= {"Limit": limit} if limit else {}
-        reply = self._client.query(TableName=self._name, **query)
+        reply = self._client.query(**query)
         last = reply.get("LastEvaluatedKey")
         return Page([_plain(item) for item in reply["Items"]], _plain(last) if last else None)
 
@@ -176,6 +168,21 @@ class Table:
             yield from rows
             if after is None:
                 return
+
+    def count(self, index: Index, partition: str, between: tuple[str, str]) -> int:
+        """DynamoDB counts a megabyte of rows a request, and sends none of them."""
+        pages = self._client.get_paginator("query").paginate(**self._query(index, partition, between), Select="COUNT")
+        return sum(page["Count"] for page in pages)
+
+    def _query(self, index: Index, partition: str, between: tuple[str, str] | None) -> dict[str, Any]:
+        bounds = dict(zip((":low", ":high"), between, strict=True)) if between else {}
+        return {
+            "TableName": self._name,
+            "KeyConditionExpression": "#partition = :partition" + (" AND #sort BETWEEN :low AND :high" * bool(between)),
+            "ExpressionAttributeNames": {"#partition": index.partition} | ({"#sort": index.sort} if between else {}),
+            "ExpressionAttributeValues": _typed({":partition": partition} | bounds),
+            **({"IndexName": index.name} if index.name else {"ConsistentRead": True}),
+        }
 
     def _swap(self, kind: type[R], key: Key, old: R | None, new: R, attributes: Attributes) -> R | None:
         """The record that is stored afterwards. The condition closes every race between two writers."""

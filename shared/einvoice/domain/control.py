@@ -5,7 +5,7 @@ from datetime import date, datetime
 from msgspec import field
 
 from einvoice.domain.entry import Step, Stored
-from einvoice.domain.value import Record
+from einvoice.domain.value import Record, Value
 
 
 class Control(Record):
@@ -21,7 +21,14 @@ class Tally(Record):
     swept_at: datetime | None = None
     through: datetime | None = None
     days: dict[date, dict[str, int]] = field(default_factory=dict)  # by shelf
-    stale: tuple[date, ...] = ()  # days that an entry has left, and that are still to be counted again
+    stale: tuple[tuple[date, str], ...] = ()  # days and shelves that are still to be counted again
+
+
+class Departure(Value):
+    """An entry that came to rest at `since` has moved, which changes that day's count of these shelves."""
+
+    since: datetime
+    shelves: tuple[str, ...]
 
 
 class Watermark(Record):
