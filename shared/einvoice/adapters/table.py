@@ -154,7 +154,8 @@ class Table:
         backwards: bool = False,
     ) -> Page:
         """One request. Both bounds are inclusive. An index may lag behind the table."""
-        query = self._query(index, partition, between) | {"ScanIndexForward": not backwards}
+        query = self._query(index, partition, between)
+        query["ScanIndexForward"] = not backwards
         query |= {"ExclusiveStartKey": _typed(after)} if after else {}
         query |= {"Limit": limit} if limit else {}
         reply = self._client.query(**query)
