@@ -109,7 +109,10 @@ def storage_outage(box):
 def mail_event(box, mail, kind, **details):
     """SES reports on a mail of RE-1."""
     tags = {"entry": [entry(box).id], "mail": [mail.tag]}
-    body = {"eventType": kind, "mail": {"messageId": "ses-1", "destination": [*mail.recipients, BLIND_COPY], "tags": tags}}
+    body = {
+        "eventType": kind,
+        "mail": {"messageId": "ses-1", "destination": [*mail.recipients, BLIND_COPY], "tags": tags},
+    }
     box.stack.queue("FEEDBACK").send(json.dumps(body | {kind.lower(): details}))
     box.drain()
 
