@@ -8,7 +8,7 @@ from packaging.utils import canonicalize_name
 
 from infra import layer
 
-COMMAND_LINE_ONLY = {"moto", "pyyaml", "rich", "typer"}
+COMMAND_LINE_ONLY = {"greenlet", "moto", "werkzeug", "pyyaml", "rich", "typer"}
 
 
 def pins(name):
