@@ -45,12 +45,21 @@ class Wire:
         self._dice = dice
         self._witness = witness
         self._lasting: dict[Worker, tuple[bytes, Fault]] = {}
+        self._last_fault: dict[Worker, Fault | None] = {}
         self._index_answers: dict[str, _Answer] = {}
 
     def attach(self, events: Any) -> None:
         """To a session that has made none of the stack's clients yet."""
         events.unregister("before-send", botocore_stubber)
         events.register("before-send", self._send)
+        for ending in ("after-call", "after-call-error"):
+            events.register(ending, self._call_ended)
+
+    def _call_ended(self, event_name: str, **_: Any) -> None:
+        """botocore's retries draw on a quota. Once that is spent, a single fault goes unhealed."""
+        worker = self._scheduler.current
+        if worker and self._last_fault.pop(worker, None) and not Call(worker.name, *event_name.split(".")[1:]).is_send:
+            self._witness.disturbed(worker)
 
     def _send(self, event_name: str, request: AWSPreparedRequest, **_: Any) -> AWSResponse:
         worker = self._scheduler.current
@@ -64,7 +73,7 @@ class Wire:
         if call.is_send:
             self._witness.send_started(_payload(request))
         self._scheduler.give_way(worker)
-        fault = self._fault(worker, call, request)
+        fault = self._last_fault[worker] = self._fault(worker, call, request)
         self.calls += 1
         self.trace.update(f"{self._scheduler.clock()} {call} {fault}".encode())
 
