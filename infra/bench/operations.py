@@ -46,7 +46,7 @@ _LONGEST_LIST = 10_000
 
 
 class Work(NamedTuple):
-    requests: int  # of the admin function, to AWS
+    requests: int  # of the functions, to AWS
     items: int  # that DynamoDB read
     cpu: float  # milliseconds
     wall: float
@@ -69,7 +69,7 @@ def _run(size: int, folder: Path) -> Iterator[tuple[str, Work]]:
         functions.next_sweep()
         os.environ["REQUESTS_CA_BUNDLE"] = local.emulator.authority
         with _admin_url(local, functions) as remote:
-            for name, task in _tasks(remote, model, size, folder).items():
+            for name, task in ({"an idle sweep": functions.next_sweep} | _tasks(remote, model, size, folder)).items():
                 functions.requests.clear()
                 functions.items, cpu, wall = 0, process_time(), perf_counter()
                 task()
