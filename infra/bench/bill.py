@@ -56,6 +56,8 @@ class Meter:
         match model.service_model.service_name, model.name:
             case "dynamodb", "PutItem":
                 self.used["DynamoDB write units"] += self._write_units(params["Item"])
+            case "dynamodb", "UpdateItem":
+                self.used["DynamoDB write units"] += 1
             case "dynamodb", _:
                 [batch] = params.get("RequestItems", {"": {"Keys": [params]}}).values()
                 self.used["DynamoDB read units"] += len(batch["Keys"])

@@ -32,9 +32,9 @@ def measure(scratch: Path) -> None:
     for label, command, source, pattern in (
         ("`convert` UBL to CII", partial(convert, Format.XRECHNUNG_CII, "again"), Format.XRECHNUNG_UBL, "*.xml"),
         ("`convert` CII to UBL", partial(convert, Format.XRECHNUNG_UBL, "again"), Format.XRECHNUNG_CII, "*.xml"),
-        ("`validate` UBL", validate, Format.XRECHNUNG_UBL, "*.xml"),
-        ("`validate` CII", validate, Format.XRECHNUNG_CII, "*.xml"),
-        ("`validate` hybrid PDF", validate, Format.ZUGFERD, "*.pdf"),
+        ("`validate` xrechnung-ubl", validate, Format.XRECHNUNG_UBL, "*.xml"),
+        ("`validate` xrechnung-cii", validate, Format.XRECHNUNG_CII, "*.xml"),
+        ("`validate` a zugferd PDF", validate, Format.ZUGFERD, "*.pdf"),
     ):
         costs = [per_file(command, sorted((scratch / f"{source}-{lines}").glob(pattern))) for lines in BATCHES]
         print_row(label, *(each.cpu for each in costs), costs[-1].memory)

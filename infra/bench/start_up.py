@@ -30,13 +30,18 @@ from einvoice.entrypoints.lambdas import Stack
 stack = Stack(os.environ)
 """
 _STAGE = "stack.runner, stack.work(Stage.{0}), stack.queue('{0}')"
+_FIRST_PAGE = """
+from einvoice.entrypoints.admin.rendering import _templates
+stack.overviews, stack.listing, [_templates().get_template(f"{name}.html") for name in ("base", "parts", "overview")]
+"""
 _WIRING = {
     "intake": "stack.intake",
     "sweeper": "stack.sweep",
     **{f"stage {stage.number}": _STAGE.format(stage.name) for stage in list(Stage)[:4]},
     "stage 7": _STAGE.format(Stage.SEND.name) + ", stack.mailer(Services())",
     "feedback": "stack.feedback",
-    "admin": "import einvoice.entrypoints.admin; stack.operations",
+    "admin, an action of the API": "import einvoice.entrypoints.admin; stack.operations",
+    "admin, the first page": _FIRST_PAGE,
 }
 
 

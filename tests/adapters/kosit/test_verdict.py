@@ -90,6 +90,12 @@ def test_the_encoding_makes_no_difference(encoding):
     assert validate(saved).findings == validate(xml).findings != ()
 
 
+@pytest.mark.parametrize(("name", "text", "rules"), [("IdentificationCode", "DE\u2028", 1), ("CityName", "K\x96ln", 0)])
+def test_the_rules_see_the_same_values_under_xml_1_1(name, text, rules):
+    xml = etree.tostring(etree.fromstring(with_text(invoice(UBL), name, text)), encoding="unicode").encode()
+    assert errors(b'<?xml version="1.1"?>' + xml) == errors(xml) == ["BR-CL-14"] * rules
+
+
 def test_a_byte_order_mark_makes_no_difference():
     assert errors(b"\xef\xbb\xbf" + invoice(CII)) == []
 

@@ -1,6 +1,7 @@
 """Runs stylesheets on Saxon, which is loaded when it is first needed. A process that has used it must not fork."""
 
 import os
+import re
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +15,8 @@ from lxml import etree
 _CONFIGURATION = f"""<configuration xmlns="http://saxon.sf.net/ns/configuration" edition="HE">
 <global standardErrorOutputFile="{os.devnull}" allowedProtocols="file"/>
 </configuration>"""
+# lxml reads any version as XML 1.0. Told of 1.1, Saxon would see other line ends, and judge other values.
+_DECLARATION = re.compile(r"\A\ufeff?(<\?xml\s[^>]*>)?")
 _ONE_AT_A_TIME = Lock()  # a compiled stylesheet is not thread-safe
 
 
@@ -30,7 +33,7 @@ class Document:
     def of(cls, xml: bytes, root: etree._Element) -> Self:
         """From the bytes, since `root` lacks their comments: a comment splits a text, and some rules notice."""
         try:
-            return cls(xml.decode(root.getroottree().docinfo.encoding).removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}"))
+            return cls(_DECLARATION.sub("", xml.decode(root.getroottree().docinfo.encoding), count=1))
         except (LookupError, UnicodeError):  # libxml2 reads more encodings than Python does
             return cls(etree.tostring(root, encoding="unicode"))
 
