@@ -21,10 +21,8 @@ from einvoice.formats.event import read_event, read_message
 from einvoice.formats.json_input import MOST_VALUES
 from einvoice.formats.syntax import write_invoice
 from einvoice.services.preparation import Preparation
-from infra.local_stack import LocalStack, local_stack
+from infra.local_stack import LocalStack, at_cpu_share, local_stack
 from infra.ministack import ROOT
-
-_ONE_CORE = 1769  # MB of a function's memory
 
 _RUN = """
 import json, re, sys, time, types, handler
@@ -68,7 +66,7 @@ def measure(local: LocalStack, label: str, event: bytes) -> None:
         *log, (reply, peak, cpu) = map(json.loads, done.stdout.splitlines())
         memory = functions()[function]["MemorySize"]
         ended = " ".join(str(line.get("reason", line["status"])) for line in log if "status" in line)
-        slowed = cpu * max(1, _ONE_CORE / memory)
+        slowed = at_cpu_share(cpu, memory)
         print(f"  {function:20} {peak:5.0f} of {memory:4} MB {cpu:6.1f} s, {slowed:5.1f} s at its CPU share  {ended}")
         return reply
 

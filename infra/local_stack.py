@@ -17,6 +17,13 @@ from infra.ministack import Ministack, ministack
 Invoke = Callable[[str, dict[str, Any]], Any]
 """Runs a function, by its folder, on an event."""
 
+_ONE_CORE = 1769  # MB of a function's memory
+
+
+def at_cpu_share(seconds: float, memory: int) -> float:
+    """Lambda gives a function with less memory that share of a core."""
+    return seconds * max(1, _ONE_CORE / memory)
+
 
 @dataclass(frozen=True)
 class LocalStack:

@@ -10,7 +10,7 @@ from typing import Any
 from einvoice.entrypoints.sandbox.template import functions, resources
 from infra.bench.measuring import event, print_head, print_row
 from infra.burst import Functions
-from infra.local_stack import local_stack
+from infra.local_stack import at_cpu_share, local_stack
 
 INVOICES, LINES = 200, 10
 WAIT = 0.02
@@ -27,7 +27,6 @@ PRICES = {  # US dollars for a million
     "SES mails": Decimal("100.00"),
     "SES megabytes": Decimal("120.00"),
 }
-_ONE_CORE = 1769  # megabytes; a function with less gets that share of a core
 
 
 class Meter:
@@ -47,7 +46,7 @@ class Meter:
         memory = functions()[function]["MemorySize"]
         self.cpu[function] = self.cpu.get(function, 0) + cpu
         self.requests[function] += requests
-        self.used["Lambda GB-seconds"] += (cpu * max(1, _ONE_CORE / memory) + requests * WAIT) * memory / 1024
+        self.used["Lambda GB-seconds"] += (at_cpu_share(cpu, memory) + requests * WAIT) * memory / 1024
         self.used["Lambda invocations"] += 1
         self.used["SQS requests"] += 2  # Lambda's own receive and delete
         return reply

@@ -11,7 +11,7 @@ from einvoice.adapters.table import SHARDS, Attributes, Index, Key, Table, Unrea
 from einvoice.domain import once
 from einvoice.domain.control import Departure
 from einvoice.domain.entry import Entry, Status, Step, document_id, resend_id
-from einvoice.domain.refusals import UNKNOWN_ENTRY, NotAllowedError
+from einvoice.domain.refusals import of_existing
 from einvoice.domain.schedule import Clock
 
 DUE = Index("due", "due_shard", "due_at")
@@ -82,12 +82,7 @@ class Entries:
         return [step for page in pages[: entry.history_pages] for step in page] + list(entry.history)
 
     def change(self, entry_id: str, transition: Callable[[Entry], Entry], believed: Entry | None = None) -> Entry:
-        def of_existing(entry: Entry | None) -> Entry:
-            if entry is None:
-                raise NotAllowedError(UNKNOWN_ENTRY)
-            return transition(entry)
-
-        return self._change(entry_id, of_existing, believed or Unread.UNREAD)
+        return self._change(entry_id, of_existing(transition), believed or Unread.UNREAD)
 
     def create_or_change(self, entry_id: str, decide: Callable[[Entry | None], Entry]) -> Entry:
         return self._change(entry_id, decide, None)

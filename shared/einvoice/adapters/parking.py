@@ -7,7 +7,7 @@ from einvoice.adapters.entries import BY_SHELF
 from einvoice.adapters.table import SETTLED, Attributes, Key, Table, moment
 from einvoice.domain.control import Watermark
 from einvoice.domain.intake import Parked
-from einvoice.domain.refusals import UNKNOWN_ENTRY, NotAllowedError
+from einvoice.domain.refusals import of_existing
 
 OPEN, CLOSED = "Parked#open", "Parked#closed"
 _COUNTED = 1000
@@ -29,12 +29,7 @@ class Parking:
         return self._table.get_many(Parked, map(_key, parked_ids))
 
     def change(self, parked_id: str, decide: Callable[[Parked], Parked]) -> Parked:
-        def of_existing(parked: Parked | None) -> Parked:
-            if parked is None:
-                raise NotAllowedError(UNKNOWN_ENTRY)
-            return decide(parked)
-
-        return self._table.change(Parked, _key(parked_id), of_existing, attributes=_indexed)
+        return self._table.change(Parked, _key(parked_id), of_existing(decide), attributes=_indexed)
 
     def news(self, now: datetime) -> list[Parked]:
         """The open ones that came after those last announced, oldest first. The index has had time to show them."""

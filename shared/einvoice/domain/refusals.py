@@ -1,13 +1,29 @@
 """Why an operator's action is refused, or an event is a conflict."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from einvoice.domain.finding import Text
 from einvoice.domain.value import RefusedError
+
+T = TypeVar("T")
 
 
 class NotAllowedError(RefusedError):
     def __init__(self, why: Text) -> None:
         super().__init__(why.en)
         self.why = why
+
+
+def of_existing(change: Callable[[T], T]) -> Callable[[T | None], T]:
+    """Refuses to change a record that is not there."""
+
+    def guarded(record: T | None) -> T:
+        if record is None:
+            raise NotAllowedError(UNKNOWN_ENTRY)
+        return change(record)
+
+    return guarded
 
 
 UNKNOWN_ENTRY = Text(de="Diesen Eintrag gibt es nicht.", en="There is no such entry.")
